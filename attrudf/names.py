@@ -1,0 +1,57 @@
+"""Names and text on their way into and out of SQL. All quoting happens here."""
+
+import re
+import string
+
+from attrudf.errors import InvalidName
+
+_PART = re.compile(r'\s*(?:"((?:[^"]|"")+)"|([^\s".,;()\'\[\]]+))\s*(\.|\Z)')
+_NEEDS_NO_QUOTES = re.compile(r"[a-z_][a-z0-9_]*")
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+def identifier(*parts: str) -> str:
+    """A quoted, dotted name for use in a query."""
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+
+
+def literal(text: str) -> str:
+    """A string constant. PostgreSQL needs standard_conforming_strings on, its default."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def reference(*parts: str) -> str:
+    """A dotted name for people to read, which `parse_reference` takes back as it is."""
+    return ".".join(p if _NEEDS_NO_QUOTES.fullmatch(p) else identifier(p) for p in parts)
+
+
+def fold(name: str) -> str:
+    """Both engines ignore the case of ASCII letters only."""
+    return name.translate(_ASCII_LOWER)
+
+
+def parse_reference(text: str, *, keep_case: bool = False) -> tuple[str, ...]:
+    """Split a dotted name as SQL does: what is not in double quotes goes to lower case."""
+    parts = []
+    position = 0
+    while match := _PART.match(text, position):
+        quoted, bare, dot = match.groups()
+        parts.append(quoted.replace('""', '"') if quoted else bare if keep_case else fold(bare))
+        if not dot:
+            return tuple(parts)
+        position = match.end()
+    raise InvalidName(
+        f"{text!r} is not a valid name",
+        'Put double quotes around names with spaces or punctuation: "Order Details"."Unit.Price".',
+    )
+
+
+def parse_column_reference(text: str) -> tuple[tuple[str, ...], str]:
+    """The table's parts and the column's name."""
+    *table, column = parse_reference(text)
+    if not table:
+        raise InvalidName(
+            f"{text!r} does not name a column of a table",
+            "Write table.column or schema.table.column.",
+        )
+    return tuple(table), column

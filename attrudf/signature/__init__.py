@@ -1,0 +1,21 @@
+"""Values in, signature out. Nothing here knows a database."""
+
+from attrudf.signature.compute import compute_signatures
+from attrudf.signature.describe import describe
+from attrudf.signature.encoding import decode, encode
+from attrudf.signature.model import Form, Signature, merge
+from attrudf.signature.spans import Array
+from attrudf.signature.texts import Kind, Texts
+
+__all__ = [
+    "Array",
+    "Form",
+    "Kind",
+    "Signature",
+    "Texts",
+    "compute_signatures",
+    "decode",
+    "describe",
+    "encode",
+    "merge",
+]

@@ -1,0 +1,146 @@
+"""Values in, signatures out.
+
+The work is cut into batches that fit the processor's cache. Short columns share a batch, so a
+wide table costs few NumPy calls; a long column spans several, whose signatures are merged.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from attrudf.signature.characters import count_characters
+from attrudf.signature.histogram import Histogram, coarsen
+from attrudf.signature.meanings import Meanings, read_meanings
+from attrudf.signature.model import (
+    LENGTH_BUCKETS,
+    MOST_WORDS,
+    TALLIES,
+    TALLY_COUNT,
+    TALLY_SIZES,
+    Form,
+    Signature,
+    merge,
+)
+from attrudf.signature.patterns import count_trigrams, shape_buckets
+from attrudf.signature.sketches import ValueSketch, run_starts, value_keys, word_sketch
+from attrudf.signature.spans import BLOCK, Array, Packed, hash_spans, mix
+from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH, STAND_IN, Kind, Texts
+
+_BATCH_BYTES = 1 << 19
+_COLUMN_COST_BYTES = 1 << 12  # each column of a batch has its own buckets
+_BUCKET_OF_LENGTH = LENGTH_BUCKETS.searchsorted(np.arange(MAX_VALUE_BYTES + 1), side="right") - 1
+
+
+def compute_signatures(columns: Sequence[Texts]) -> list[Signature]:
+    parts: list[list[Signature]] = [[] for _ in columns]
+    filled = []
+    for index, texts in enumerate(columns):
+        is_null = texts.lengths == NULL_LENGTH
+        nulls = np.count_nonzero(is_null)
+        if nulls or not len(texts):
+            weight = nulls if texts.repeats is None else texts.repeats[is_null].sum()
+            parts[index].append(Signature.empty(texts.kind, int(weight)))
+        if nulls < len(texts):
+            filled.append((index, texts[~is_null] if nulls else texts))
+    for batch in _batches(filled):
+        signatures = _summarise([texts.canonical() for _, texts in batch])
+        for (index, _), signature in zip(batch, signatures, strict=True):
+            parts[index].append(signature)
+    return [merge(column_parts) for column_parts in parts]
+
+
+def _batches(columns: list[tuple[int, Texts]]) -> Iterator[list[tuple[int, Texts]]]:
+    batch: list[tuple[int, Texts]] = []
+    batch_bytes = 0
+    for index, texts in columns:
+        size = int(np.minimum(texts.lengths, MAX_VALUE_BYTES).sum()) + BLOCK * len(texts)
+        pieces = -(-size // _BATCH_BYTES)
+        step = -(-len(texts) // pieces)
+        for start in range(0, len(texts), step):
+            if batch and batch_bytes + size // pieces > _BATCH_BYTES:
+                yield batch
+                batch, batch_bytes = [], 0
+            batch.append((index, texts[start : start + step]))
+            batch_bytes += size // pieces + _COLUMN_COST_BYTES
+    if batch:
+        yield batch
+
+
+def _summarise(batch: list[Texts]) -> list[Signature]:
+    values, columns, repeats, spellings = _distinct_values(batch)
+    meanings = read_meanings(values, spellings)
+    tallies = _tally(values, meanings, columns, repeats.astype(float), len(batch))
+    keys = value_keys(meanings.hashes, spellings)
+    words = (meanings.words.hashes >> np.uint64(32)).astype(np.uint32)
+    numbers = _coarsen_text(meanings, np.array([t.kind != Kind.NUMBER for t in batch])[columns])
+    numbered = np.flatnonzero(~np.isnan(numbers))
+    numbers, number_repeats = numbers[numbered], repeats[numbered]
+
+    def ranges(owners: Array) -> list[slice]:
+        bounds = owners.searchsorted(np.arange(len(batch) + 1)).tolist()
+        return list(map(slice, bounds, bounds[1:]))
+
+    own_values, own_numbers = ranges(columns), ranges(columns[numbered])
+    own_words = ranges(columns[meanings.worded][meanings.words.owners])
+    return [
+        Signature(
+            kind=texts.kind,
+            count=int(repeats[own].sum()),
+            nulls=0,
+            longest=int(values.lengths[own].max()),
+            tallies=tallies[i],
+            values=ValueSketch.of(keys[own], repeats[own]),
+            words=word_sketch(words[own_words[i]]),
+            numbers=Histogram.of(numbers[own_numbers[i]], number_repeats[own_numbers[i]]),
+        )
+        for i, (texts, own) in enumerate(zip(batch, own_values, strict=True))
+    ]
+
+
+def _distinct_values(batch: list[Texts]) -> tuple[Packed, Array, Array, Array]:
+    """Each column's distinct values, with their column, number of rows and hash."""
+    values = Packed.join([Packed.of(t.data, t.starts, t.lengths) for t in batch])
+    # Zeros stand between values, and data never holds the marks: see `texts`.
+    values.data[values.data - np.uint8(1) < ord(STAND_IN)] = ord(STAND_IN)
+    spellings = hash_spans(values.data, values.starts, values.lengths)
+    columns = np.repeat(np.arange(len(batch)), [len(texts) for texts in batch])
+    repeats = np.concatenate(
+        [np.ones(len(t), int) if t.repeats is None else t.repeats for t in batch]
+    )
+    if all(texts.repeats is not None for texts in batch):
+        return values, columns, repeats, spellings
+    identities = spellings + mix(columns.view(np.uint64))
+    order = identities.argsort()
+    starts = run_starts(identities[order])
+    totals = np.zeros(len(values), np.int64)
+    totals[order[starts]] = np.add.reduceat(repeats[order], starts)
+    kept = np.flatnonzero(totals)
+    return values.select(kept), columns[kept], totals[kept], spellings[kept]
+
+
+def _coarsen_text(meanings: Meanings, is_text: Array) -> Array:
+    may_be_secret = is_text & (meanings.forms != Form.DATE) & (meanings.forms != Form.TIME)
+    return np.where(may_be_secret, coarsen(meanings.numbers), meanings.numbers)
+
+
+def _tally(values: Packed, meanings: Meanings, columns: Array, repeats: Array, width: int) -> Array:
+    tallies = np.zeros((width, TALLY_COUNT), np.int64)
+    characters = slice(TALLIES["features"].start, TALLIES["scripts"].stop)
+    tallies[:, characters] = count_characters(values, columns, repeats, width)
+    worded, word_counts = meanings.worded, np.ones(len(values), np.intp)
+    word_counts[worded] = np.minimum(meanings.words.counts, MOST_WORDS)
+    buckets = {
+        "forms": meanings.forms,
+        "lengths": _BUCKET_OF_LENGTH[values.lengths],
+        "word_counts": word_counts,
+        "shapes": shape_buckets(values),
+    }
+    for name, bucket in buckets.items():
+        size = TALLY_SIZES[name]
+        counts = np.bincount(columns * size + bucket, repeats, width * size)
+        tallies[:, TALLIES[name]] = counts.reshape(width, size)
+    if len(worded):
+        tallies[:, TALLIES["trigrams"]] = count_trigrams(
+            meanings.worded_values, meanings.words, columns[worded], repeats[worded], width
+        )
+    return tallies

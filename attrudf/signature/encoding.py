@@ -1,0 +1,173 @@
+"""Signatures as bytes. Decoding trusts nothing: users can store and import any bytes.
+
+Format 1, little-endian: the header, then the arrays, then a CRC-32 of all that. An array is its
+length, the range of bytes that any of its 64-bit entries uses, and those bytes of each entry.
+Ascending arrays are stored as differences.
+"""
+
+import struct
+import zlib
+
+import numpy as np
+
+from attrudf.errors import DamagedData
+from attrudf.signature.histogram import MAX_BINS, Histogram, to_ordinals
+from attrudf.signature.model import TALLIES, TALLY_SIZES, Signature
+from attrudf.signature.sketches import (
+    MEANING_BITS,
+    SPELLING_BITS,
+    VALUE_SKETCH_SIZE,
+    WORD_SKETCH_SIZE,
+    ValueSketch,
+)
+from attrudf.signature.spans import Array
+from attrudf.signature.texts import MAX_VALUE_BYTES, Kind
+
+FORMAT_VERSION = 1
+MAGIC = b"ATSG"
+_MOST_ROWS = 1 << 50
+_MOST_DROPPED_BITS = 62
+
+# magic, version, kind, count, nulls, longest, dropped bits, first bin, minimum, maximum
+_HEADER = struct.Struct("<4sBBQQHBqdd")
+_ARRAY_HEADER = struct.Struct("<HBB")
+_CHECKSUM = struct.Struct("<I")
+_TRIGRAMS = TALLIES["trigrams"].start
+_ARRAY_LIMITS = (
+    _TRIGRAMS,
+    TALLY_SIZES["trigrams"],
+    VALUE_SKETCH_SIZE,
+    VALUE_SKETCH_SIZE,
+    WORD_SKETCH_SIZE,
+    MAX_BINS,
+    MAX_BINS,
+)
+
+
+def encode(signature: Signature) -> bytes:
+    numbers = signature.numbers
+    first_bin = int(numbers.bins[0]) if len(numbers.bins) else 0
+    header = _HEADER.pack(
+        *(MAGIC, FORMAT_VERSION, signature.kind, signature.count, signature.nulls),
+        *(signature.longest, numbers.dropped_bits, first_bin, numbers.minimum, numbers.maximum),
+    )
+    arrays = (
+        signature.tallies[:_TRIGRAMS],
+        signature.tallies[_TRIGRAMS:],
+        _differences(signature.values.keys),
+        signature.values.counts,
+        _differences(signature.words),
+        _differences(numbers.bins - first_bin),
+        numbers.counts,
+    )
+    body = header + b"".join(map(_pack, arrays))
+    return body + _CHECKSUM.pack(zlib.crc32(body))
+
+
+def decode(encoded: bytes) -> Signature:
+    if not encoded.startswith(MAGIC) or len(encoded) < _HEADER.size + _CHECKSUM.size:
+        raise DamagedData(
+            "this value is not a signature", "Signatures come from column_signature(value)."
+        )
+    _, version, kind, count, nulls, longest, dropped, first_bin, *extremes = _HEADER.unpack_from(
+        encoded
+    )
+    if version > FORMAT_VERSION:
+        raise DamagedData(
+            f"this signature has format {version}, and this release reads up to {FORMAT_VERSION}",
+            "Upgrade attrudf.",
+        )
+    try:
+        row_tallies, trigrams, keys, counts, words, bins, bin_counts = _unpack_arrays(encoded)
+        signature = Signature(
+            *(Kind(kind), count, nulls, longest, np.concatenate([row_tallies, trigrams])),
+            ValueSketch(keys.cumsum(), counts),
+            words.cumsum(),
+            Histogram(dropped, bins.cumsum() + first_bin, bin_counts, *extremes),
+        )
+        is_sound = version > 0 and _is_consistent(signature)
+    except (ValueError, struct.error):
+        is_sound = False
+    if not is_sound:
+        raise DamagedData("this signature is damaged", "Compute it again from its column.")
+    return signature
+
+
+def _differences(ascending: Array) -> Array:
+    differences = ascending.copy()
+    differences[1:] -= ascending[:-1]
+    return differences
+
+
+def _pack(array: Array) -> bytes:
+    used = int(np.bitwise_or.reduce(array)) % (1 << 64)
+    low = max((used & -used).bit_length() - 1, 0) // 8
+    high = (used.bit_length() + 7) // 8
+    entries = array.astype("<i8").view(np.uint8).reshape(-1, 8)
+    return _ARRAY_HEADER.pack(len(array), low, high) + entries[:, low:high].T.tobytes()
+
+
+def _unpack_arrays(encoded: bytes) -> list[Array]:
+    end = len(encoded) - _CHECKSUM.size
+    if (zlib.crc32(encoded[:end]),) != _CHECKSUM.unpack_from(encoded, end):
+        raise ValueError("wrong checksum")
+    arrays = []
+    position = _HEADER.size
+    for limit in _ARRAY_LIMITS:
+        length, low, high = _ARRAY_HEADER.unpack_from(encoded, position)
+        if length > limit or not low <= high <= 8:
+            raise ValueError("array out of bounds")
+        position += _ARRAY_HEADER.size
+        planes = np.frombuffer(encoded, np.uint8, length * (high - low), position)
+        entries = np.zeros((length, 8), np.uint8)
+        entries[:, low:high] = planes.reshape(high - low, length).T
+        arrays.append(entries.view("<i8").ravel())
+        position += len(planes)
+    if position != end:
+        raise ValueError("bytes left over")
+    return arrays
+
+
+def _is_consistent(signature: Signature) -> bool:
+    """All that the algorithms rely on, so that a forged signature cannot crash them."""
+    count, tallies, values = signature.count, signature.tallies, signature.values
+    return bool(
+        signature.rows <= _MOST_ROWS
+        and signature.longest <= MAX_VALUE_BYTES
+        and len(tallies) == TALLIES["trigrams"].stop
+        and _lies_within(tallies[:_TRIGRAMS], 0, count)
+        and _lies_within(tallies[_TRIGRAMS:], 0, count * MAX_VALUE_BYTES)
+        and all(
+            signature.tally(n).sum() == count for n in ("forms", "lengths", "word_counts", "shapes")
+        )
+        and _ascends_within(values.keys, 0, (1 << MEANING_BITS + SPELLING_BITS) - 1)
+        and _ascends_within(signature.words, 0, (1 << 32) - 1)
+        and _are_counts(values.counts, len(values.keys), count)
+        and (len(values.keys) > 0) == (count > 0)
+        and _is_sound_histogram(signature.numbers, count)
+    )
+
+
+def _is_sound_histogram(numbers: Histogram, count: int) -> bool:
+    extremes = np.array([numbers.minimum, numbers.maximum])
+    return bool(
+        numbers.dropped_bits <= _MOST_DROPPED_BITS
+        and np.isfinite(extremes).all()
+        and numbers.minimum <= numbers.maximum
+        and _ascends_within(numbers.bins, *(to_ordinals(extremes) >> numbers.dropped_bits))
+        and _are_counts(numbers.counts, len(numbers.bins), count)
+    )
+
+
+def _lies_within(array: Array, low: int, high: int) -> bool:
+    return not len(array) or bool(low <= array.min() and array.max() <= high)
+
+
+def _ascends_within(array: Array, low: int, high: int) -> bool:
+    return not len(array) or bool(
+        low <= array[0] and array[-1] <= high and (array[1:] > array[:-1]).all()
+    )
+
+
+def _are_counts(counts: Array, length: int, most: int) -> bool:
+    return len(counts) == length and _lies_within(counts, 1, most) and counts.sum() <= most

@@ -1,0 +1,128 @@
+"""What a signature holds, and how signatures merge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import accumulate
+
+import numpy as np
+
+from attrudf.signature.characters import FEATURE_NAMES, SCRIPT_NAMES
+from attrudf.signature.histogram import NO_NUMBERS, Histogram
+from attrudf.signature.patterns import SHAPE_BITS, TRIGRAM_BITS
+from attrudf.signature.sketches import VALUE_SKETCH_SIZE, ValueSketch, word_sketch
+from attrudf.signature.spans import Array
+from attrudf.signature.texts import Kind
+
+
+class Form(IntEnum):
+    """What a value reads as, whatever its declared type."""
+
+    INTEGER = 0
+    DECIMAL = 1
+    DATE = 2  # on the number line in years
+    TIME = 3  # on the number line in hours
+    QUANTITY = 4  # a few words around a number, which goes on the number line: '12 km'
+    TEXT = 5
+    BLANK = 6  # no letter and no digit
+
+
+# The least length, in bytes, of each bucket.
+LENGTH_BUCKETS = np.array(
+    [*range(41), 45, 50, 60, 70, 80, 100, 128, 160, 200, 256, 350, 500, 750, 1000]
+)
+MOST_WORDS = 15  # longer values count as this many
+
+# The parts of `Signature.tallies`. All count rows, except trigrams, which counts occurrences.
+TALLY_SIZES = {
+    "features": len(FEATURE_NAMES),
+    "scripts": len(SCRIPT_NAMES),
+    "forms": len(Form),
+    "lengths": len(LENGTH_BUCKETS),
+    "word_counts": MOST_WORDS + 1,
+    "shapes": 1 << SHAPE_BITS,
+    "trigrams": 1 << TRIGRAM_BITS,
+}
+TALLIES = {
+    name: slice(end - size, end)
+    for (name, size), end in zip(TALLY_SIZES.items(), accumulate(TALLY_SIZES.values()), strict=True)
+}
+TALLY_COUNT = sum(TALLY_SIZES.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """A summary of a column that holds none of its text. It does not depend on row order."""
+
+    kind: Kind
+    count: int  # of the values that are not NULL
+    nulls: int
+    longest: int  # in bytes, up to MAX_VALUE_BYTES
+    tallies: Array
+    values: ValueSketch
+    words: Array  # a sketch of the words of the values that are not numbers
+    numbers: Histogram
+
+    @classmethod
+    def empty(cls, kind: Kind, nulls: int = 0) -> "Signature":
+        nothing = np.zeros(0, np.int64)
+        tallies = np.zeros(TALLY_COUNT, np.int64)
+        return cls(kind, 0, nulls, 0, tallies, ValueSketch(nothing, nothing), nothing, NO_NUMBERS)
+
+    @property
+    def rows(self) -> int:
+        """The number of rows that were read."""
+        return self.count + self.nulls
+
+    @property
+    def null_fraction(self) -> float:
+        return self.nulls / max(self.rows, 1)
+
+    def tally(self, name: str) -> Array:
+        return self.tallies[TALLIES[name]]
+
+    def shares(self, name: str) -> Array:
+        """A tally as shares of the values. That of 'features' is the paper's attribute signature."""
+        return self.tally(name) / max(self.count, 1)
+
+    @property
+    def is_whole_numbers(self) -> bool:
+        return self.tally("forms")[Form.INTEGER] == self.numbers.total > 0
+
+    def quantiles(self) -> Array:
+        """The paper's numerical signature: nine deciles, then nine of the numbers other than 0."""
+        histograms = self.numbers, self.numbers.without_zeros()
+        return np.concatenate([h.quantiles(10, whole=self.is_whole_numbers) for h in histograms])
+
+    @property
+    def looks_unique(self) -> bool:
+        """No repeat among the values sketched, and about as many distinct values as values."""
+        three_errors = 3 / VALUE_SKETCH_SIZE**0.5
+        has_no_repeat = self.count > 0 and self.values.counts.max() == 1
+        return bool(has_no_repeat and self.values.distinct >= self.count * (1 - three_errors))
+
+    def distinct_count(self, table_rows: int | None = None) -> float:
+        """The distinct values read or, given the rows of the sampled table, those it should have."""
+        seen = self.count if self.looks_unique else min(self.values.distinct, self.count)
+        if not seen or table_rows is None or table_rows <= self.rows:
+            return seen
+        # Haas and Stokes: the more values were seen just once, the more were missed.
+        seen_once = seen * float((self.values.counts == 1).mean())
+        return seen / (1 - (1 - self.rows / table_rows) * seen_once / self.count)
+
+
+def merge(signatures: Sequence[Signature]) -> Signature:
+    """The signature of all the rows behind one or more signatures."""
+    if len(signatures) == 1:
+        return signatures[0]
+    kinds = {s.kind for s in signatures if s.count} or {min(s.kind for s in signatures)}
+    return Signature(
+        kind=kinds.pop() if len(kinds) == 1 else Kind.TEXT,
+        count=sum(s.count for s in signatures),
+        nulls=sum(s.nulls for s in signatures),
+        longest=max(s.longest for s in signatures),
+        tallies=np.sum([s.tallies for s in signatures], axis=0),
+        values=ValueSketch.merge([s.values for s in signatures]),
+        words=word_sketch(np.concatenate([s.words for s in signatures])),
+        numbers=Histogram.merge([s.numbers for s in signatures]),
+    )

@@ -1,0 +1,106 @@
+"""How values are built: their shapes, words and trigrams."""
+
+import string
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from attrudf.signature.spans import BLOCK, Array, Packed, blocks_at, hash_spans, mix
+
+SHAPE_BITS = 7
+TRIGRAM_BITS = 9
+
+_CONTROLS = bytes(range(1, 32))
+_CLASSES = bytes.maketrans(
+    (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode()
+    + bytes(range(128, 256))
+    + _CONTROLS,
+    b"A" * 26 + b"a" * 26 + b"9" * 10 + b"a" * 128 + b" " * len(_CONTROLS),
+)
+_BREAKS = _CONTROLS + b" " + string.punctuation.encode()
+_LOWER_CASE_WORDS = bytes.maketrans(
+    string.ascii_uppercase.encode() + _BREAKS,
+    string.ascii_lowercase.encode() + bytes(len(_BREAKS)),
+)
+
+
+def shape_buckets(values: Packed) -> Array:
+    """A bucket for each value by its first eight runs of like characters: 'Aa 9', '9-9-9'."""
+    classes = values.translate(_CLASSES)
+    starts_run = np.ones(len(classes), bool)
+    starts_run[1:] = classes[1:] != classes[:-1]
+    starts_run[values.starts] = True
+    runs = np.add.reduceat(
+        np.bitwise_count(starts_run.view("u8")), values.starts // BLOCK, dtype=int
+    )
+    shapes = np.append(classes.compress(starts_run), np.zeros(BLOCK, np.uint8))
+    hashes = mix(blocks_at(shapes, runs.cumsum() - runs, runs))
+    return (hashes >> np.uint64(64 - SHAPE_BITS)).astype(np.intp)
+
+
+@dataclass(frozen=True)
+class Words:
+    """The runs of letters and digits in some values, without case."""
+
+    data: Array  # the values' bytes in lower case, with zeros between words
+    starts: Array
+    lengths: Array
+    hashes: Array
+    owners: Array  # for each word, the value that it is in
+    counts: Array  # for each value, its number of words
+    firsts: Array  # for each value, the index of its first word
+
+    @classmethod
+    def of(cls, values: Packed) -> "Words":
+        data = values.translate(_LOWER_CASE_WORDS)
+        _lower_other_alphabets(data)
+        edges = np.flatnonzero(np.diff(data != 0, prepend=False))
+        starts, lengths = edges[0::2].copy(), edges[1::2] - edges[0::2]
+        owners = values.per_block(np.arange(len(values)))[starts // BLOCK]
+        counts = np.bincount(owners, minlength=len(values))
+        hashes = hash_spans(data, starts, lengths)
+        return cls(data, starts, lengths, hashes, owners, counts, counts.cumsum() - counts)
+
+    def value_hashes(self) -> Array:
+        """A hash of each value's words in their order: blind to case, padding and punctuation."""
+        places = np.arange(len(self.starts)) - self.firsts[self.owners]
+        sums = np.zeros(len(self.starts) + 1, np.uint64)
+        np.cumsum(self.hashes * (2 * places + 1).view(np.uint64), out=sums[1:])
+        return mix(sums[self.firsts + self.counts] - sums[self.firsts])
+
+
+@cache
+def _lower_case_pairs() -> Array:
+    """Lower case for two-byte characters (Latin, Greek, Cyrillic), by their bytes."""
+    table = np.arange(1 << 16, dtype=np.uint16)
+    for letter in map(chr, range(0x80, 0x800)):
+        if unicodedata.category(letter) == "Lu" and len(lower := letter.lower().encode()) == 2:
+            table[int.from_bytes(letter.encode())] = int.from_bytes(lower)
+    return table
+
+
+def _lower_other_alphabets(data: Array) -> None:
+    if data.max() < 0xC2:
+        return
+    leads = np.flatnonzero((data >= 0xC2) & (data < 0xE0))
+    pairs = _lower_case_pairs()[data[leads].astype(np.intp) << 8 | data[leads + 1]]
+    data[leads], data[leads + 1] = pairs >> 8, pairs & 0xFF
+
+
+def count_trigrams(
+    values: Packed, words: Words, columns: Array, repeats: Array, width: int
+) -> Array:
+    """For each column, a histogram of the three bytes around each byte of a word."""
+    buckets = 1 << TRIGRAM_BITS
+    data = np.append(np.uint8(0), words.data)
+    trigrams = np.ndarray(len(data) - BLOCK - 1, "<u4", data, strides=(1,)) << np.uint32(8)
+    trigrams *= np.uint32(0x9E3779B1)
+    trigrams >>= np.uint32(32 - TRIGRAM_BITS)
+    # Between words the count goes to a second set of buckets, which is thrown away.
+    trigrams |= (words.data[:-BLOCK] == 0) * np.uint16(buckets)
+    slots = trigrams.reshape(-1, BLOCK) + values.per_block(columns * 2 * buckets)[:-1, None]
+    weights = None if repeats.max() == 1 else np.repeat(values.per_block(repeats)[:-1], BLOCK)
+    counts = np.bincount(slots.ravel(), weights, width * 2 * buckets)
+    return counts.reshape(width, 2, buckets)[:, 0]

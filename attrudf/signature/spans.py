@@ -1,0 +1,100 @@
+"""Spans of a byte buffer, read eight bytes at a time.
+
+NumPy costs about the same per element whatever its width, so the work is done on 64-bit blocks.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+BLOCK = 8
+SLACK = 2 * BLOCK  # spare bytes after a buffer's last span, so that a block can be read anywhere
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(BLOCK + 1)], np.uint64)
+
+
+def blocks_at(data: Array, positions: Array, lengths: Array | None = None) -> Array:
+    """The eight bytes from each position, first byte lowest; zeros past `lengths`."""
+    blocks: Array = np.ndarray(len(data) - BLOCK + 1, "<u8", data, strides=(1,))[positions]
+    if lengths is not None:
+        blocks &= _FIRST_BYTES.take(lengths, mode="clip")
+    return blocks
+
+
+def mix(numbers: Array) -> Array:
+    """Scramble 64-bit numbers. Stored sketches depend on these constants (SplitMix64's)."""
+    mixed = numbers * np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(31)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def hash_spans(data: Array, starts: Array, lengths: Array) -> Array:
+    hashes = mix(blocks_at(data, starts, lengths) + np.uint64(0x9E3779B97F4A7C15))
+    done = BLOCK
+    longer = np.flatnonzero(lengths > done)
+    while len(longer):
+        left = lengths[longer] - done
+        hashes[longer] = mix(hashes[longer] ^ blocks_at(data, starts[longer] + done, left))
+        longer = longer[left > BLOCK]
+        done += BLOCK
+    return hashes
+
+
+def fixed_width(data: Array, starts: Array, lengths: Array) -> Array:
+    """The spans as a NumPy array of byte strings."""
+    steps = np.arange(0, max(int(lengths.max()), 1), BLOCK)
+    positions = np.minimum(starts[:, None] + steps, len(data) - BLOCK)
+    blocks = blocks_at(data, positions, lengths[:, None] - steps)
+    return blocks.view(f"S{BLOCK * len(steps)}").ravel()
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Values side by side, each starting on a block and ended by at least one zero byte."""
+
+    data: Array
+    starts: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, data: Array, starts: Array, lengths: Array) -> "Packed":
+        sizes = lengths // BLOCK + 1
+        firsts = sizes.cumsum() - sizes
+        steps = np.arange(0, BLOCK * sizes.sum(), BLOCK)
+        positions = np.repeat(starts - BLOCK * firsts, sizes) + steps
+        left = np.repeat(lengths + BLOCK * firsts, sizes) - steps
+        blocks = np.append(blocks_at(data, positions, left), np.zeros(SLACK // BLOCK, np.uint64))
+        return cls(blocks.view(np.uint8), BLOCK * firsts, lengths)
+
+    @classmethod
+    def join(cls, parts: list["Packed"]) -> "Packed":
+        if len(parts) == 1:
+            return parts[0]
+        sizes = np.array([len(part.data) for part in parts])
+        offsets = np.repeat(sizes.cumsum() - sizes, [len(part) for part in parts])
+        return cls(
+            np.concatenate([part.data for part in parts]),
+            np.concatenate([part.starts for part in parts]) + offsets,
+            np.concatenate([part.lengths for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def select(self, indexes: Array) -> "Packed":
+        """The values at ascending `indexes`."""
+        if len(indexes) == len(self):
+            return self
+        return Packed.of(self.data, self.starts[indexes], self.lengths[indexes])
+
+    def translate(self, table: bytes) -> Array:
+        return np.frombuffer(bytearray(self.data.data).translate(table), np.uint8)
+
+    def per_block(self, per_value: Array) -> Array:
+        """Each value's entry, repeated for each block up to the next value."""
+        return np.repeat(per_value, np.diff(self.starts, append=len(self.data)) // BLOCK)
