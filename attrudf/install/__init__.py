@@ -1,0 +1,1 @@
+"""Installs the extension into a PostgreSQL server, and removes it."""

@@ -1,0 +1,104 @@
+"""Throwaway clusters and hot standbys on free loopback ports."""
+
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from attrudf.errors import Error
+from attrudf.install.programs import as_server, run
+from tests.servers.scratch import scratch_directory
+from tests.servers.tree import private_postgres
+
+HOST = "127.0.0.1"
+SETTINGS = f"""
+listen_addresses = '{HOST}'
+unix_socket_directories = ''
+fsync = off
+"""
+# A superuser can run programs, so it has a password. The roles that tests create need none.
+ACCESS_RULES = f"""
+host all,replication postgres {HOST}/32 scram-sha-256
+host all all {HOST}/32 trust
+"""
+START_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    """A superuser's URL of the maintenance database."""
+    bin: Path
+    """Holds psql, pg_dump and the other programs that match the server."""
+    log: Path | None = None
+    """The server's log, if it runs on this machine."""
+
+
+@contextmanager
+def throwaway_server(extension: bool = True) -> Iterator[Server]:
+    """A new cluster of a private PostgreSQL, which has this checkout's extension or none."""
+    with private_postgres(extension) as postgres, cluster(postgres.bin) as server:
+        yield server
+
+
+@contextmanager
+def cluster(programs: Path) -> Iterator[Server]:
+    """A new cluster, run by the PostgreSQL whose programs lie in `programs`."""
+    password = secrets.token_hex()
+    with scratch_directory() as directory:
+        (directory / "password").write_text(password)
+        (directory / "password").chmod(0o644)
+        _run(
+            *(programs / "initdb", "--pgdata=data", "--username=postgres", "--no-sync"),
+            *("--encoding=UTF8", "--no-locale", "--auth=reject", "--pwfile=password"),
+            directory=directory,
+        )
+        (directory / "data/pg_hba.conf").write_text(ACCESS_RULES)
+        with open(directory / "data/postgresql.conf", "a") as settings:
+            settings.write(SETTINGS)
+        yield _start(programs, directory, password)
+
+
+@contextmanager
+def standby(primary: Server) -> Iterator[Server]:
+    """A hot standby that follows a throwaway cluster. Mind that it lags a little."""
+    with scratch_directory() as directory:
+        _run(
+            *(primary.bin / "pg_basebackup", "--pgdata=data", "--dbname", primary.url),
+            *("--write-recovery-conf", "--checkpoint=fast", "--no-sync"),
+            directory=directory,
+        )
+        yield _start(primary.bin, directory, urlsplit(primary.url).password or "")
+
+
+def _start(programs: Path, directory: Path, password: str) -> Server:
+    log = directory / "log"
+    # Another process may take the port before the server does.
+    for _ in range(START_ATTEMPTS):
+        port = _free_port()
+        try:
+            _run(
+                *(programs / "pg_ctl", "start", "--pgdata=data", "--log", log, f"-o-p {port}"),
+                directory=directory,
+            )
+        except Error:
+            continue
+        return Server(f"postgresql://postgres:{password}@{HOST}:{port}/postgres", programs, log)
+    raise Error(f"the test server does not start:\n{log.read_text()}")
+
+
+def _free_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def _run(program: Path, *arguments: str | Path, directory: Path) -> None:
+    run(
+        *(program, *arguments),
+        failure=f"{program.name} failed",
+        hint="Under root the server runs as nobody, who has to reach PostgreSQL and TMPDIR.",
+        **as_server(directory, program),
+    )
