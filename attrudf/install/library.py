@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from attrudf.install.programs import run
@@ -17,7 +16,6 @@ MOVED_PACKAGES = ("sql", "plpython")
 _PREPARE = """
 import compileall, json, pathlib, sys
 library, home = map(pathlib.Path, sys.argv[1:])
-sys.path.insert(0, str(library))
 compileall.compile_dir(library / "attrudf", ddir=home / "attrudf", quiet=2)
 from attrudf.plugin.postgres import extension_files
 print(json.dumps(extension_files(home)))
@@ -41,17 +39,30 @@ def add_package(library: Path, python: Path, home: Path) -> dict[str, str]:
 
     The server's Python writes them, so the caller's needs no NumPy.
     """
-    for source, name in _package_files():
-        target = library / "attrudf" / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-    files = run(
-        *(python, "-I", "-c", _PREPARE, library, home),
+    copy_package(library)
+    files = run_python(python, library, _PREPARE, home)
+    make_readable(library)
+    return json.loads(files)
+
+
+def copy_package(library: Path) -> None:
+    package = library / "attrudf"
+    no_bytecode = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(PACKAGE, package, ignore=no_bytecode)
+    for name in MOVED_PACKAGES:
+        if not (package / name).exists():
+            shutil.copytree(PACKAGE.parent / name, package / name, ignore=no_bytecode)
+    make_readable(package)
+
+
+def run_python(python: Path, library: Path, code: str, *arguments: Path) -> str:
+    """The output of `code`, which can import from `library` and the standard library alone."""
+    return run(
+        *(python, "-I", "-S", "-c", f"import sys; sys.path.insert(0, sys.argv[1])\n{code}"),
+        *(library, *arguments),
         failure=f"{python} cannot load attrudf",
         hint="Fetch a fresh copy of attrudf, and install that.",
     )
-    make_readable(library)
-    return json.loads(files)
 
 
 def make_readable(directory: Path) -> None:
@@ -59,15 +70,3 @@ def make_readable(directory: Path) -> None:
     for path in (directory, *directory.rglob("*")):
         if not path.is_symlink():
             path.chmod(0o755 if path.is_dir() else 0o644)
-
-
-def _package_files() -> Iterator[tuple[Path, Path]]:
-    """Each file of the package, with its path below `attrudf`."""
-    roots = {PACKAGE: PACKAGE}
-    for name in MOVED_PACKAGES:
-        if not (PACKAGE / name / "__init__.py").exists():
-            roots[PACKAGE.parent / name] = PACKAGE.parent
-    for root, base in roots.items():
-        for path in root.rglob("*"):
-            if path.is_file() and path.parent.name != "__pycache__":
-                yield path, path.relative_to(base)

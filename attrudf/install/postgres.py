@@ -36,7 +36,8 @@ class Postgres:
 
 def find_postgres(pg_config: str | Path | None = None) -> Postgres:
     """The installation that `pg_config` describes; by default, the one on PATH."""
-    program = pg_config or "pg_config"
+    # An empty path, as from an unset shell variable, must not select another server.
+    program = "pg_config" if pg_config is None else pg_config
     hint = (
         "Install the PostgreSQL server, or name its pg_config program, "
         "as in --pg-config /usr/lib/postgresql/15/bin/pg_config."

@@ -27,18 +27,24 @@ def run(*command: str | Path, failure: str, hint: str | None = None, **options: 
     return result.stdout
 
 
-def as_server(directory: Path, program: Path) -> dict[str, Any]:
-    """Options for `run` to start a server program in `directory`, which becomes the server's.
+def as_server(directory: Path, programs: Path, usual_account: str = "nobody") -> dict[str, Any]:
+    """Options for `run` to start one of the server's `programs` in `directory`.
 
-    PostgreSQL refuses to run as root. Its Python takes the standard library of the first
-    python3 on PATH, so the caller's environment is kept from it.
+    PostgreSQL refuses to run as root, so root hands the directory to another user. The server's
+    Python looks for its standard library along PATH, so the caller's environment is kept from it.
     """
     options: dict[str, Any] = {"cwd": directory, "env": {"PATH": os.defpath}}
     if "LD_LIBRARY_PATH" in os.environ:
         options["env"]["LD_LIBRARY_PATH"] = os.environ["LD_LIBRARY_PATH"]
     if os.geteuid() == 0:
-        owner = program.stat().st_uid
-        account = pwd.getpwuid(owner) if owner else pwd.getpwnam("nobody")
+        account = _unprivileged_account(programs.stat().st_uid, usual_account)
         os.chown(directory, account.pw_uid, account.pw_gid)
         options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
     return options
+
+
+def _unprivileged_account(owner: int, usual_account: str) -> pwd.struct_passwd:
+    try:
+        return pwd.getpwuid(owner) if owner != 0 else pwd.getpwnam(usual_account)
+    except KeyError:
+        return pwd.getpwnam("nobody")

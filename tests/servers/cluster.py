@@ -19,11 +19,6 @@ listen_addresses = '{HOST}'
 unix_socket_directories = ''
 fsync = off
 """
-# A superuser can run programs, so it has a password. The roles that tests create need none.
-ACCESS_RULES = f"""
-host all,replication postgres {HOST}/32 scram-sha-256
-host all all {HOST}/32 trust
-"""
 START_ATTEMPTS = 5
 
 
@@ -56,7 +51,7 @@ def cluster(programs: Path) -> Iterator[Server]:
             *("--encoding=UTF8", "--no-locale", "--auth=reject", "--pwfile=password"),
             directory=directory,
         )
-        (directory / "data/pg_hba.conf").write_text(ACCESS_RULES)
+        (directory / "data/pg_hba.conf").write_text(access_rules(f"{HOST}/32"))
         with open(directory / "data/postgresql.conf", "a") as settings:
             settings.write(SETTINGS)
         yield _start(programs, directory, password)
@@ -72,6 +67,11 @@ def standby(primary: Server) -> Iterator[Server]:
             directory=directory,
         )
         yield _start(primary.bin, directory, urlsplit(primary.url).password or "")
+
+
+def access_rules(address: str) -> str:
+    """A superuser can run programs, so it has a password. Roles that tests create need none."""
+    return f"host all,replication postgres {address} scram-sha-256\nhost all all {address} trust\n"
 
 
 def _start(programs: Path, directory: Path, password: str) -> Server:
@@ -100,5 +100,5 @@ def _run(program: Path, *arguments: str | Path, directory: Path) -> None:
         *(program, *arguments),
         failure=f"{program.name} failed",
         hint="Under root the server runs as nobody, who has to reach PostgreSQL and TMPDIR.",
-        **as_server(directory, program),
+        **as_server(directory, program.parent),
     )

@@ -4,37 +4,20 @@ import fcntl
 import hashlib
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from attrudf.errors import Error
+from attrudf.install.installer import write_extension_files
 from attrudf.install.library import REQUIREMENTS, add_package, add_requirements, make_readable
-from attrudf.install.postgres import OLDEST_POSTGRES, Postgres, find_postgres, find_server_python
+from attrudf.install.postgres import Postgres, find_postgres, find_server_python
+from tests.servers.machine import machine_postgres
 from tests.servers.scratch import scratch_directory
 
 # These look for the installation's directories, and a link would lead them to the original's.
 RELOCATED_PROGRAMS = ("initdb", "pg_config", "pg_ctl", "postgres")
-
-
-def machine_postgres() -> Postgres:
-    """The PostgreSQL named by PG_CONFIG, or one on this machine, installed if there is none."""
-    if pg_config := os.environ.get("PG_CONFIG"):
-        return find_postgres(pg_config)
-    for postgres in _installations():
-        if postgres.major_version >= OLDEST_POSTGRES and postgres.plpython.exists():
-            return postgres
-    return _install_from_debian()
-
-
-def client_programs() -> Path:
-    """Where psql and pg_dump lie, for a server that runs elsewhere."""
-    if "PG_CONFIG" not in os.environ and (psql := shutil.which("psql")):
-        return Path(psql).parent
-    return machine_postgres().bin
 
 
 @contextmanager
@@ -44,28 +27,18 @@ def private_postgres(extension: bool = True) -> Iterator[Postgres]:
     with scratch_directory() as root:
         copy = _mirror(original, root)
         if extension:
-            _add_extension(copy, find_server_python(original))
+            # What the installer does, less its download and its checks.
+            python = find_server_python(original)
+            link_requirements(copy.library, python)
+            write_extension_files(copy, add_package(copy.library, python, home=copy.library))
         yield copy
 
 
-def _installations() -> Iterator[Postgres]:
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_config"), reverse=True)
-    for pg_config in filter(None, [shutil.which("pg_config"), *debian]):
-        yield find_postgres(pg_config)
-
-
-def _install_from_debian() -> Postgres:
-    packages = [f"postgresql-{OLDEST_POSTGRES}", f"postgresql-plpython3-{OLDEST_POSTGRES}"]
-    if not shutil.which("apt-get"):
-        raise Error(
-            "the tests need PostgreSQL with PL/Python",
-            "Install both and set PG_CONFIG, or start Docker, or set ATTRUDF_TEST_URL.",
-        )
-    print(f"The tests need PostgreSQL: installing {' and '.join(packages)}.", file=sys.stderr)
-    apt_get = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-    subprocess.run([*apt_get, "update"], check=True)
-    subprocess.run([*apt_get, "install", "--yes", *packages], check=True)
-    return find_postgres(f"/usr/lib/postgresql/{OLDEST_POSTGRES}/bin/pg_config")
+def link_requirements(library: Path, python: Path) -> None:
+    """A quick `add_requirements`: links to what an earlier run has fetched."""
+    library.mkdir()
+    for entry in _cached_requirements(python).iterdir():
+        (library / entry.name).symlink_to(entry)
 
 
 def _mirror(original: Postgres, root: Path) -> Postgres:
@@ -106,16 +79,6 @@ def _relocated(original: Postgres, name: str, root: Path) -> bytes:
     return program
 
 
-def _add_extension(postgres: Postgres, python: Path) -> None:
-    """What the installer does, less its download and its trial run."""
-    postgres.library.mkdir()
-    for entry in _cached_requirements(python).iterdir():
-        (postgres.library / entry.name).symlink_to(entry)
-    for name, text in add_package(postgres.library, python, postgres.library).items():
-        (postgres.extensions / name).write_text(text, encoding="utf-8")
-    make_readable(postgres.extensions)
-
-
 def _cached_requirements(python: Path) -> Path:
     """NumPy and SciPy for `python`, kept between runs where the server's user can read them."""
     cache = Path(tempfile.gettempdir(), f"attrudf-test-cache-{os.geteuid()}")
@@ -123,7 +86,7 @@ def _cached_requirements(python: Path) -> Path:
     if cache.lstat().st_uid != os.geteuid():
         raise Error(f"{cache} belongs to another user", "Remove it, or set TMPDIR.")
     cache.chmod(0o755)
-    cached = cache / hashlib.sha256(repr((python, REQUIREMENTS)).encode()).hexdigest()[:16]
+    cached = cache / hashlib.sha256(repr((python.name, REQUIREMENTS)).encode()).hexdigest()[:16]
     with open(cache / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not cached.exists():

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN = .venv/bin
+DEBIAN_INSTALL = tests/servers/debian-install.sh
+
+.PHONY: demo test test-spark test-wheel lint benchmarks
+.PRECIOUS: .venv/extra-%
+
+demo: .venv/installed
+	$(BIN)/attrudf demo
+
+test: .venv/extra-test
+	@$(BIN)/python -m tests.servers
+	@command -v chromium >/dev/null || $(DEBIAN_INSTALL) chromium
+	$(BIN)/python -m pytest --ignore=tests/spark
+
+test-spark: .venv/extra-test .venv/extra-spark
+	@command -v java >/dev/null || $(DEBIAN_INSTALL) default-jre-headless
+	$(BIN)/python -m pytest tests/spark
+
+test-wheel: .venv/extra-test
+	$(BIN)/python -m tests.check_wheel
+
+lint: .venv/extra-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+benchmarks: .venv/extra-test .venv/extra-benchmarks
+	$(if $(CORPUS),,$(error name the corpus: make benchmarks CORPUS=path))
+	$(BIN)/python -m benchmarks "$(CORPUS)"
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/extra-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@
