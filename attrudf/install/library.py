@@ -25,7 +25,7 @@ print(json.dumps(extension_files(home)))
 def add_requirements(library: Path, python: Path) -> None:
     """Install the wheels that fit `python`, which needs no pip of its own."""
     run(
-        *(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-input"),
+        *(sys.executable, "-P", "-m", "pip", "--python", python, "install", "--no-input"),
         *("--only-binary=:all:", "--ignore-installed", "--no-user", "--target", library),
         *REQUIREMENTS,
         failure=f"cannot fetch NumPy and SciPy for {python}",
