@@ -1,0 +1,84 @@
+"""Where the table ends: the footnotes and totals below it."""
+
+import math
+import re
+
+import pyarrow.compute as pc
+
+from attrudf.files.cells import VALUE_KINDS, Kind, Row, agreement, filled, is_rule, kind_of
+from attrudf.files.grid import Grid
+from attrudf.files.numbers import read_numbers
+
+# Totals are rounded, and so are the values that they add up.
+TOTAL_TOLERANCE = 0.005
+_NOTE = re.compile(
+    r"[#*†©]+ ?[^\W\d].* |```|\(\d+ rows?\b|\(c\) |copyright "
+    r"|(?:data )?(?:sources?|notes?|quelle|fuente|fonte)\s?:|(?:generated|exported|printed) \w",
+    re.IGNORECASE,
+)
+_TOTAL = re.compile(
+    r"(?:(?:grand )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|all):?", re.IGNORECASE
+)
+
+
+def first_footnote(grid: Grid, rows: dict[int, Row], kinds: list[Kind], start: int) -> int:
+    """The position at which the table stops, given the last rows of the file that have content."""
+    positions = list(rows)
+    stop = grid.height
+    for at in range(len(positions) - 1, 0, -1):
+        position, row = positions[at], rows[positions[at]]
+        follows_gap = position > positions[at - 1] + 1
+        if _is_total(grid, row, kinds, slice(start, position)) or _is_note(row, kinds, follows_gap):
+            stop = position
+        # A row with a word or two is a footnote only if one above it surely is.
+        elif len(filled(row)) > min(2, grid.width - 1) or _starts_like_data(row, kinds):
+            break
+    return stop
+
+
+def _is_note(row: Row, kinds: list[Kind], follows_gap: bool) -> bool:
+    cells = filled(row)
+    fitting, clashing = agreement(row, kinds)
+    if is_rule("".join(row)):
+        return True
+    if len(kinds) == 1:
+        return bool(_NOTE.match(cells[0])) and (follows_gap or bool(clashing))
+    if len(row) != len(kinds):
+        # A row that was cut short starts like the rows above it.
+        is_prose = len(cells) == 1 and " " in cells[0] and kind_of(cells[0]) is Kind.TEXT
+        is_marked = follows_gap or is_prose or kinds[0] in VALUE_KINDS or _NOTE.match(" ".join(row))
+        return bool(is_marked) and not _starts_like_data(row, kinds)
+    if _NOTE.match(" ".join(cells)) or cells[0].endswith(":"):
+        return not fitting and (follows_gap or bool(clashing) or len(cells) < len(kinds))
+    if len(cells) > 1 or fitting or kind_of(cells[0]) is not Kind.TEXT:
+        return follows_gap and not fitting and clashing > 1 and kinds[0] in VALUE_KINDS
+    return bool(row[0]) and (bool(clashing) or (follows_gap and " " in cells[0]))
+
+
+def _starts_like_data(row: Row, kinds: list[Kind]) -> bool:
+    fitting, clashing = agreement(row, kinds)
+    return fitting > clashing and not row[0].endswith(":")
+
+
+def _is_total(grid: Grid, row: Row, kinds: list[Kind], above: slice) -> bool:
+    """A label is not enough, for Total is also a company: the numbers must add up."""
+    words = [at for at, cell in enumerate(row[: grid.width]) if kind_of(cell) is Kind.TEXT]
+    if len(words) != 1 or not _TOTAL.fullmatch(row[words[0]]) or grid.width == 1:
+        return False
+    if kinds[words[0]] in VALUE_KINDS:
+        return True
+    sums = [
+        _adds_up(grid, at, slice(above.start, above.stop + 1))
+        for at, cell in enumerate(row[: grid.width])
+        if kind_of(cell) is Kind.NUMBER
+    ]
+    return any(sums)
+
+
+def _adds_up(grid: Grid, column: int, rows: slice) -> bool:
+    cells = grid.columns[column][rows]
+    readings = read_numbers(cells.filter(pc.match_substring_regex(cells, r"\d")))
+    sums = [(pc.sum(values[:-1]).as_py(), values[-1].as_py()) for values in readings.values()]
+    return any(
+        added and math.isclose(added, total, rel_tol=TOTAL_TOLERANCE) for added, total in sums
+    )

@@ -1,0 +1,88 @@
+"""A quick look at single cells and rows, enough to tell data from the words around it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum
+from itertools import zip_longest
+
+Row = list[str]
+
+MISSING_ANYWHERE = ("?", "NULL", "\\N", "#N/A")
+# Among words these may be meant: NA is Namibia, and None an answer.
+MISSING_AMONG_VALUES = (
+    *MISSING_ANYWHERE,
+    *("NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "NaT", "<NA>"),
+    *("null", "Null", "None", "-", "--", "–", "—", ".", "..", "..."),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+CURRENCY_SIGNS = "$€£¥₹"
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+
+_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS)
+_MOMENT = re.compile(
+    r"(?:\d{1,4}([-/])\d\d?\1\d{1,4}|\d\d?\.\d\d?\.(?:\d\d){1,2}(?!\d)|\d+:\d\d)"
+    r"[-+\d:./ tz]*(?:[ap]m|utc)?"
+    rf"|(?:\d\d?[- ])?(?:{_MONTH})[- ]\d[\d,: ]*(?:[ap]m)?|\d{{4}}-\d\d",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(
+    rf"[-+−({CURRENCY_SIGNS}]{{0,2}}[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:e[-+]?\d+)?"
+    rf"\s?[-)%{CURRENCY_SIGNS}]?|[-+]?inf(?:inity)?",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[-=_+|: ]*")
+
+
+class Kind(Enum):
+    MISSING = "missing"
+    NUMBER = "number"
+    MOMENT = "date or time"
+    BOOLEAN = "boolean"
+    TEXT = "text"
+
+
+VALUE_KINDS = (Kind.NUMBER, Kind.MOMENT, Kind.BOOLEAN)
+
+
+def kind_of(cell: str) -> Kind:
+    if not cell or cell in MISSING_AMONG_VALUES:
+        return Kind.MISSING
+    if _MOMENT.fullmatch(cell):
+        return Kind.MOMENT
+    if _NUMBER.fullmatch(cell):
+        return Kind.NUMBER
+    return Kind.BOOLEAN if cell.lower() in ("true", "false") else Kind.TEXT
+
+
+def column_kinds(rows: Sequence[Row], width: int) -> list[Kind]:
+    """The commonest kind in each column. A tie goes to values, since headers are words."""
+    kinds = []
+    for _, *cells in zip_longest(range(width), *(row[:width] for row in rows), fillvalue=""):
+        counts = Counter(kind_of(str(cell)) for cell in cells)
+        del counts[Kind.MISSING]
+        kinds.append(max(counts, key=lambda k: (counts[k], k in VALUE_KINDS), default=Kind.MISSING))
+    return kinds
+
+
+def agreement(row: Row, kinds: Sequence[Kind]) -> tuple[int, int]:
+    """How many cells fit the columns of numbers, dates and booleans, and how many clash."""
+    pairs = [(kind_of(c), kind) for c, kind in zip(row, kinds, strict=False) if kind in VALUE_KINDS]
+    fitting = sum(found is kind for found, kind in pairs)
+    return fitting, sum(found is not Kind.MISSING for found, _ in pairs) - fitting
+
+
+def filled(row: Row) -> Row:
+    return [cell for cell in row if cell]
+
+
+def is_rule(text: str) -> bool:
+    """Whether this is a line drawn under a header or above a total."""
+    return bool(_RULE.fullmatch(text)) and any(stroke * 3 in text for stroke in "-=_")
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#")

@@ -1,0 +1,121 @@
+"""Text cells as typed columns. A column gets a type only if every value in it has that type."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from attrudf.errors import BadFile, InvalidArgument, did_you_mean
+from attrudf.files.cells import MISSING_AMONG_VALUES, MISSING_ANYWHERE, VALUE_KINDS, kind_of
+from attrudf.files.dates import read_dates
+from attrudf.files.grid import in_parallel, without
+from attrudf.files.layout import Body
+from attrudf.files.numbers import currency_of, read_numbers
+from attrudf.files.options import Options
+from attrudf.files.patterns import PLAIN, Readings, all_match, sample_of
+from attrudf.files.report import LoadedFile, excerpt
+
+_MEANINGS = {
+    ".": "a decimal point",
+    ",": "a decimal comma",
+    "dmy": "the day first",
+    "mdy": "the month first",
+}
+
+
+@dataclass
+class _Column:
+    name: str
+    text: pa.ChunkedArray
+    readings: Readings
+
+
+def typed_table(
+    body: Body, options: Options, implied_decimal: str | None, report: LoadedFile
+) -> pa.Table:
+    for name in options.text_columns:
+        if name not in body.columns:
+            hint = did_you_mean(name, body.columns, f"The columns are {', '.join(body.columns)}.")
+            raise InvalidArgument(f"text_columns names {name!r}, which is not a column", hint)
+    columns = in_parallel(lambda item: _read_column(*item, options), body.columns.items())
+    # What the file's other columns can only mean settles those that could mean two things.
+    shown = {next(iter(column.readings)) for column in columns if len(column.readings) == 1}
+    typed = {}
+    for column in columns:
+        if len(column.readings) > 1:
+            typed[column.name] = _settle(column, body, shown, options, implied_decimal, report)
+        else:
+            typed[column.name] = next(iter(column.readings.values()), column.text)
+        if not column.readings and column.name not in options.text_columns:
+            _note_stray_text(column, body, report)
+        elif column.readings and (sign := currency_of(column.text)):
+            report.notes.append(f"column {column.name!r} is in {sign}")
+    return pa.table(typed)
+
+
+def _read_column(name: str, cells: pa.ChunkedArray, options: Options) -> _Column:
+    def without_markers(markers: tuple[str, ...]) -> pa.ChunkedArray:
+        chosen = markers if options.missing is None else options.missing
+        return without(cells, pc.is_in(cells, pa.array(chosen, pa.string())))
+
+    if name not in options.text_columns:
+        values = without_markers(MISSING_AMONG_VALUES)
+        if readings := read_numbers(values) or read_dates(values) or _read_booleans(values):
+            return _Column(name, values, readings)
+    return _Column(name, without_markers(MISSING_ANYWHERE), {})
+
+
+def _read_booleans(cells: pa.ChunkedArray) -> Readings:
+    return {PLAIN: cells.cast(pa.bool_())} if all_match(cells, "(?i:true|false)") else {}
+
+
+def _settle(
+    column: _Column,
+    body: Body,
+    shown: set[str],
+    options: Options,
+    implied_decimal: str | None,
+    report: LoadedFile,
+) -> pa.ChunkedArray:
+    first, second = column.readings
+    option = "decimal" if "." in column.readings else "date_order"
+    if chosen := getattr(options, option):
+        return column.readings[chosen]
+    as_text = [values.cast(pa.string()) for values in column.readings.values()]
+    at = pc.index(pc.not_equal(*as_text), True).as_py()
+    example = column.text[at].as_py()
+    evidence = shown & {first, second}
+    if option == "decimal" and "." in example and implied_decimal == ".":
+        return column.readings["."]
+    if not evidence and option == "decimal" and implied_decimal:
+        evidence = {implied_decimal}
+    if len(evidence) != 1:
+        raise BadFile(
+            f"{example!r} in row {body.positions[at] + 1}, column {column.name!r}, could be "
+            f"{as_text[0][at]} or {as_text[1][at]}, and nothing in the file tells which",
+            f"Pass {option}={first!r} for {_MEANINGS[first]}, "
+            f"or {option}={second!r} for {_MEANINGS[second]}.",
+        )
+    values = column.readings[evidence.pop()]
+    report.notes.append(
+        f"{example!r} in column {column.name!r} is read as {values[at]}; "
+        f"the option {option} can change that"
+    )
+    return values
+
+
+def _note_stray_text(column: _Column, body: Body, report: LoadedFile) -> None:
+    """Say why a column that starts with numbers or dates is text."""
+    sample = sample_of(column.text).to_pylist()
+    if sum(kind_of(cell) in VALUE_KINDS for cell in sample) <= len(sample) / 2:
+        return
+    is_stray = pc.and_(
+        pc.invert(pc.is_in(column.text, pa.array(MISSING_AMONG_VALUES))),
+        pc.invert(pc.match_substring_regex(column.text, r"^[-+\d.,:/ eET]*$")),
+    )
+    at = pc.index(is_stray, True).as_py()
+    if at >= 0:
+        report.notes.append(
+            f"column {column.name!r} is text because of {excerpt(column.text[at].as_py())!r} "
+            f"in row {body.positions[at] + 1}"
+        )

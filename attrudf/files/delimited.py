@@ -1,0 +1,137 @@
+"""Text split into a grid by Arrow's CSV reader."""
+
+import csv
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from attrudf.errors import BadFile, LimitExceeded
+from attrudf.files import aligned
+from attrudf.files.cells import Row
+from attrudf.files.dialect import Dialect, split_rows
+from attrudf.files.grid import Grid, tidy
+from attrudf.files.options import NO_DELIMITER, WHITESPACE, Options
+from attrudf.files.report import excerpt
+
+MAX_ROW_BYTES = 2**24
+# Programs that write these delimiters mostly quote nothing, so a quote may be part of a value.
+_OFTEN_UNQUOTED = ("\t", "|", NO_DELIMITER)
+_IMPLIED_DECIMAL = {",": ".", WHITESPACE: "."}
+
+
+def split_text(text: str, dialect: Dialect, options: Options) -> Grid:
+    if dialect.splitter:
+        text = aligned.rewrite(text, dialect.splitter)
+    quote = '"' if options.quote is None else options.quote
+    if quote and quote in text:
+        text, quote = _with_standard_quotes(text, dialect, quote)
+    else:
+        quote = ""
+    data = pa.py_buffer(text.encode())
+    uneven: dict[int, Row] = {}
+    try:
+        table = _read(data, dialect, quote, None)
+    except pa.ArrowInvalid:
+        table, uneven = _read_uneven(data, dialect, quote)
+    return Grid(tidy(table.columns), uneven, _IMPLIED_DECIMAL.get(dialect.delimiter))
+
+
+def _with_standard_quotes(text: str, dialect: Dialect, quote: str) -> tuple[str, str]:
+    """The text as RFC 4180 quotes it, and the quote, which is '' if quotes mean nothing in it.
+
+    Arrow takes any quoting, and lets a quote that never closes swallow the rows below.
+    """
+    separator = rf"\x{ord(dialect.separator):02x}"
+    quoted = f"{quote}[^{quote}]*(?:{quote}{quote}[^{quote}]*)*{quote}"
+    bare = rf" *(?:[^ {quote}{separator}\n][^{separator}\n]*)?"
+    cell = f"(?:{quoted} *|{bare})"
+    title = rf"|{quoted}[^{separator}\n]*" if dialect.width > 1 else ""
+    row = rf"(?:{cell}(?:{separator}{cell})*{title})"
+
+    def is_standard(candidate: str) -> bool:
+        whole = pa.array([candidate], pa.large_string())
+        return pc.match_substring_regex(whole, rf"\A(?:{row}\n)*{row}\z")[0].as_py()
+
+    if is_standard(text):
+        return text, quote
+    for candidate in (text, re.sub(rf"\\(\\|{quote})", _without_backslash, text)):
+        unpadded = re.sub(rf"(?<![^{separator}\n]) *({quoted})", r"\1", candidate)
+        if is_standard(unpadded):
+            return unpadded, quote
+    if dialect.delimiter in _OFTEN_UNQUOTED:
+        return text, ""
+    whole = pa.array([text], pa.large_string())
+    sound = pc.extract_regex(whole, rf"\A(?P<rows>(?:{row}\n)*)")[0]["rows"].as_py()
+    line_number = sound.count("\n") + 1
+    line = text[len(sound) :].partition("\n")[0]
+    raise BadFile(
+        f"line {line_number} has a quote that does not close at the end of its value: "
+        + excerpt(line),
+        "Mend the line, or pass quote='' if quotes are part of the values.",
+    )
+
+
+def _without_backslash(escape: re.Match[str]) -> str:
+    return escape[1] if escape[1] == "\\" else escape[1] * 2
+
+
+def _read(
+    data: pa.Buffer, dialect: Dialect, quote: str, uneven: list[arrow_csv.InvalidRow] | None
+) -> pa.Table:
+    """With a list for them, uneven rows are put aside. Only one thread can number them."""
+
+    def put_aside(row: arrow_csv.InvalidRow) -> str:
+        assert uneven is not None
+        uneven.append(row)
+        return "skip"
+
+    names = [str(position) for position in range(dialect.width)]
+    return arrow_csv.read_csv(
+        data,
+        arrow_csv.ReadOptions(
+            column_names=names, use_threads=uneven is None, block_size=MAX_ROW_BYTES
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=quote or False,
+            newlines_in_values=bool(quote),
+            ignore_empty_lines=False,
+            invalid_row_handler=None if uneven is None else put_aside,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+
+
+def _read_uneven(data: pa.Buffer, dialect: Dialect, quote: str) -> tuple[pa.Table, dict[int, Row]]:
+    aside: list[arrow_csv.InvalidRow] = []
+    try:
+        even = _read(data, dialect, quote, aside)
+        rows = split_rows([row.text for row in aside], dialect.separator, quote)
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise LimitExceeded(
+            f"a row is too long to read ({error})", "Check the delimiter and the quotes."
+        ) from error
+    positions = np.array([row.number - 1 for row in aside])
+    fitted = pa.table(
+        {
+            name: pa.array([row[at] if at < len(row) else "" for row in rows], pa.string())
+            for at, name in enumerate(even.column_names)
+        }
+    )
+    uneven = dict(zip(positions.tolist(), rows, strict=True))
+    return _interleave(even, fitted, positions), uneven
+
+
+def _interleave(even: pa.Table, fitted: pa.Table, positions: np.ndarray) -> pa.Table:
+    """Put rows back at their positions, a run at a time, without copying the rest."""
+    run_starts = np.flatnonzero(np.diff(positions, prepend=-2) > 1).tolist()
+    pieces = []
+    taken = 0
+    for start, stop in zip(run_starts, [*run_starts[1:], len(positions)], strict=True):
+        evens_above = int(positions[start]) - start
+        pieces += [even[taken:evens_above], fitted[start:stop]]
+        taken = evens_above
+    return pa.concat_tables([*pieces, even[taken:]])

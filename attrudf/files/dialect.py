@@ -1,0 +1,159 @@
+"""Which delimiter a text uses, and how many columns its table has."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+
+from attrudf.errors import BadFile
+from attrudf.files import aligned
+from attrudf.files.cells import VALUE_KINDS, Row, filled, is_rule, kind_of
+from attrudf.files.options import NO_DELIMITER, WHITESPACE, Options
+
+# In order of preference: the rarer a character is in values, the more it means.
+DELIMITERS = ("\t", ";", "|", ",")
+SAMPLE_CHARACTERS = 2**17 - 1  # the longest field that the csv module takes
+SAMPLE_LINES = 1000
+JUDGED_ROWS = 20
+# Below this share of the text, rows with several cells are accidents in a single column.
+MIN_SPLIT_SHARE = 0.4
+_EXCEL_DIRECTIVE = re.compile(r'"?sep=([ -~\t])"?\n')
+_UNSPLIT = re.compile(r"[\t;|,](?! )|\S  +\S")
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    width: int
+    splitter: aligned.Splitter | None = None
+
+    @property
+    def separator(self) -> str:
+        """The character between cells once the splitter has been applied."""
+        return aligned.SEPARATOR if self.delimiter in (WHITESPACE, NO_DELIMITER) else self.delimiter
+
+
+@dataclass(frozen=True)
+class _Trial:
+    dialect: Dialect
+    rows: list[Row]
+    even_share: float
+    split_share: float
+
+    @property
+    def even_rows(self) -> list[Row]:
+        return [row for row in self.rows if len(row) == self.dialect.width][-JUDGED_ROWS:]
+
+    @property
+    def score(self) -> float:
+        """High if rows are equally long and no cell looks like several."""
+        cells = [cell for row in self.even_rows for cell in filled(row)]
+        whole = [kind_of(cell) in VALUE_KINDS or not _UNSPLIT.search(cell) for cell in cells]
+        return self.even_share * (2 + fmean(whole or [0]))
+
+
+def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Dialect:
+    directive = _EXCEL_DIRECTIVE.match(text)
+    given = directive[1] if directive and options.delimiter is None else options.delimiter
+    lines = _sample_lines(text, options)
+    if given == NO_DELIMITER or not lines:
+        return Dialect(NO_DELIMITER, 1)
+    trials = [
+        _try(lines, Dialect(delimiter, 1, splitter), options)
+        for delimiter in ([given] if given else [*DELIMITERS, WHITESPACE])
+        for splitter in (aligned.splitters(lines) if delimiter == WHITESPACE else [None])
+    ]
+    if not given:
+        trials = [trial for trial in trials if _is_credible(trial, lines, named_as_delimited)]
+    if not trials:
+        return Dialect(",", 1)
+    best = max(trials, key=lambda trial: trial.score).dialect
+    if not given and best.delimiter == "," and options.title_rows is None:
+        return _unless_decimal_commas(best, lines, options)
+    return best
+
+
+def _sample_lines(text: str, options: Options) -> list[str]:
+    start = 0
+    for _ in range(min(options.title_rows or 0, len(text))):
+        start = text.find("\n", start) + 1 or len(text)
+    # Whole lines only, and several of them however long they are.
+    stop = start + SAMPLE_CHARACTERS
+    for _ in range(JUDGED_ROWS):
+        stop = text.find("\n", stop) + 1 or len(text)
+    lines = text[start:stop].removesuffix("\n").split("\n")
+    if stop == len(text) and options.footnote_rows:
+        del lines[-options.footnote_rows :]
+    lines = [line for line in lines if line.strip() and not is_rule(line)]
+    uncommented = [line for line in lines if not line.startswith(("# ", "##", "```"))]
+    return (uncommented or lines)[:SAMPLE_LINES]
+
+
+def split_rows(lines: list[str], separator: str, quote: str) -> list[Row]:
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quotechar=quote or None,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        skipinitialspace=True,
+    )
+    return [[cell.strip() for cell in row] for row in reader]
+
+
+def _try(lines: list[str], dialect: Dialect, options: Options) -> _Trial:
+    text = "\n".join(lines)
+    if dialect.splitter:
+        text = aligned.rewrite(text, dialect.splitter)
+    split_lines = [line + "\n" for line in text.split("\n")]
+    try:
+        quote = '"' if options.quote is None else options.quote
+        rows = split_rows(split_lines, dialect.separator, quote)
+    except csv.Error:  # a quote that never closes, or a very long value
+        rows = [line.split(dialect.separator) for line in text.split("\n")]
+    counts = Counter(len(row) for row in rows)
+    cells: Counter[int] = Counter()
+    for row in rows:
+        cells[len(row)] += len(filled(row))
+    # The widest of a few lines is not a table: a width counts once it has been seen twice.
+    width = max(counts, key=lambda n: (n > 1, counts[n] > 1, cells[n], n))
+    # By cells, so that a small table outweighs the many short lines of its title.
+    even_share = cells[width] / max(cells.total(), 1)
+    split_share = 1 - cells[1] / max(cells[1] + 2 * (len(rows) - counts[1]), 1)
+    if options.pad_rows:
+        width = max(counts)
+    return _Trial(
+        Dialect(dialect.delimiter, width, dialect.splitter), rows, even_share, split_share
+    )
+
+
+def _is_credible(trial: _Trial, lines: list[str], named_as_delimited: bool) -> bool:
+    """Whether the cells are columns, and not the words or clauses of a single one."""
+    if trial.dialect.width == 1 or trial.split_share < MIN_SPLIT_SHARE:
+        return False
+    if trial.dialect.delimiter != WHITESPACE:
+        return True
+    if sum(kind_of(line.strip()) in VALUE_KINDS for line in lines) >= len(lines) / 2:
+        return False
+    if fmean("  " in line.strip() for line in lines) > 1 / 2:
+        return trial.even_share > 1 / 2
+    value_share = fmean(kind_of(cell) in VALUE_KINDS for row in trial.even_rows for cell in row)
+    if value_share > 1 / 2:
+        return True
+    is_even = trial.even_share == 1 or (len(trial.rows[0]) > 1 and trial.even_share > 0.9)
+    return is_even and (value_share > 0 or not named_as_delimited)
+
+
+def _unless_decimal_commas(dialect: Dialect, lines: list[str], options: Options) -> Dialect:
+    """Under a single name, 1,5 is either one number or two."""
+    first, *rest = lines
+    if "," in first or not all(_DECIMAL_COMMA.fullmatch(line.strip()) for line in rest):
+        return dialect
+    if options.decimal == ",":
+        return Dialect(NO_DELIMITER, 1)
+    example = next(line for line in lines if "," in line)
+    raise BadFile(
+        f"{example!r} could be one number with a decimal comma, or two columns",
+        "Pass decimal=',' for one column, or delimiter=',' for two.",
+    )
