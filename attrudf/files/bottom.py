@@ -36,6 +36,10 @@ def first_footnote(grid: Grid, rows: dict[int, Row], kinds: list[Kind], start: i
     return stop
 
 
+def is_total_label(cell: str) -> bool:
+    return bool(_TOTAL.fullmatch(cell))
+
+
 def _is_note(row: Row, kinds: list[Kind], follows_gap: bool) -> bool:
     cells = filled(row)
     fitting, clashing = agreement(row, kinds)
@@ -48,11 +52,14 @@ def _is_note(row: Row, kinds: list[Kind], follows_gap: bool) -> bool:
         is_prose = len(cells) == 1 and " " in cells[0] and kind_of(cells[0]) is Kind.TEXT
         is_marked = follows_gap or is_prose or kinds[0] in VALUE_KINDS or _NOTE.match(" ".join(row))
         return bool(is_marked) and not _starts_like_data(row, kinds)
+    if not row[0] and not follows_gap:
+        return False
     if _NOTE.match(" ".join(cells)) or cells[0].endswith(":"):
         return not fitting and (follows_gap or bool(clashing) or len(cells) < len(kinds))
     if len(cells) > 1 or fitting or kind_of(cells[0]) is not Kind.TEXT:
         return follows_gap and not fitting and clashing > 1 and kinds[0] in VALUE_KINDS
-    return bool(row[0]) and (bool(clashing) or (follows_gap and " " in cells[0]))
+    # Any two of these mark a note; one alone may be a row with its other cells empty.
+    return bool(clashing) + follows_gap + (" " in cells[0]) >= 2
 
 
 def _starts_like_data(row: Row, kinds: list[Kind]) -> bool:
@@ -63,7 +70,7 @@ def _starts_like_data(row: Row, kinds: list[Kind]) -> bool:
 def _is_total(grid: Grid, row: Row, kinds: list[Kind], above: slice) -> bool:
     """A label is not enough, for Total is also a company: the numbers must add up."""
     words = [at for at, cell in enumerate(row[: grid.width]) if kind_of(cell) is Kind.TEXT]
-    if len(words) != 1 or not _TOTAL.fullmatch(row[words[0]]) or grid.width == 1:
+    if len(words) != 1 or not is_total_label(row[words[0]]) or grid.width == 1:
         return False
     if kinds[words[0]] in VALUE_KINDS:
         return True

@@ -23,12 +23,12 @@ MONTHS = (
 )
 
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS)
-_MOMENT = re.compile(
-    r"(?:\d{1,4}([-/])\d\d?\1\d{1,4}|\d\d?\.\d\d?\.(?:\d\d){1,2}(?!\d)|\d+:\d\d)"
-    r"[-+\d:./ tz]*(?:[ap]m|utc)?"
-    rf"|(?:\d\d?[- ])?(?:{_MONTH})[- ]\d[\d,: ]*(?:[ap]m)?|\d{{4}}-\d\d",
-    re.IGNORECASE,
+_DAY = (
+    r"\d{1,4}([-/])\d\d?\1\d{1,4}|\d\d?\.\d\d?\.(?:\d\d){1,2}|\d{4}(?:-\d\d|\.\d\d\.\d\d)"
+    rf"|(?:\d\d?[- ])?(?:{_MONTH})[- ]\d+(?:,? \d{{4}})?"
 )
+_CLOCK = r"\d+:\d\d[\d:.]* ?(?:[ap]m|z|utc|[-+][\d:]+)?"
+_MOMENT = re.compile(rf"(?:{_DAY})(?:,?[ t]{_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 _NUMBER = re.compile(
     rf"[-+−({CURRENCY_SIGNS}]{{0,2}}[.,]?\d(?:[\d.,'’]|\s\d{{3}})*(?:e[-+]?\d+)?"
     rf"\s?[-)%{CURRENCY_SIGNS}]?|[-+]?inf(?:inity)?",

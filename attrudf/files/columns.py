@@ -30,9 +30,7 @@ class _Column:
     readings: Readings
 
 
-def typed_table(
-    body: Body, options: Options, implied_decimal: str | None, report: LoadedFile
-) -> pa.Table:
+def typed_table(body: Body, options: Options, report: LoadedFile) -> pa.Table:
     for name in options.text_columns:
         if name not in body.columns:
             hint = did_you_mean(name, body.columns, f"The columns are {', '.join(body.columns)}.")
@@ -43,7 +41,7 @@ def typed_table(
     typed = {}
     for column in columns:
         if len(column.readings) > 1:
-            typed[column.name] = _settle(column, body, shown, options, implied_decimal, report)
+            typed[column.name] = _settle(column, body, shown, options, report)
         else:
             typed[column.name] = next(iter(column.readings.values()), column.text)
         if not column.readings and column.name not in options.text_columns:
@@ -54,8 +52,13 @@ def typed_table(
 
 
 def _read_column(name: str, cells: pa.ChunkedArray, options: Options) -> _Column:
+    shortest = pc.min(pc.binary_length(cells)).as_py() or 0
+
     def without_markers(markers: tuple[str, ...]) -> pa.ChunkedArray:
         chosen = markers if options.missing is None else options.missing
+        # Looking up every cell costs more than parsing it, and often none is short enough.
+        if shortest > max((len(marker.encode()) for marker in chosen), default=0):
+            return cells
         return without(cells, pc.is_in(cells, pa.array(chosen, pa.string())))
 
     if name not in options.text_columns:
@@ -70,29 +73,29 @@ def _read_booleans(cells: pa.ChunkedArray) -> Readings:
 
 
 def _settle(
-    column: _Column,
-    body: Body,
-    shown: set[str],
-    options: Options,
-    implied_decimal: str | None,
-    report: LoadedFile,
+    column: _Column, body: Body, shown: set[str], options: Options, report: LoadedFile
 ) -> pa.ChunkedArray:
     first, second = column.readings
     option = "decimal" if "." in column.readings else "date_order"
+    at = pc.index(pc.not_equal(*column.readings.values()), True).as_py()
+    example = column.text[at].as_py()
+    has_point = option == "decimal" and "." in example
+    # Workbooks and JSON hold real numbers, which come here written with a point.
+    if has_point and report.delimiter is None:
+        return column.readings["."]
     if chosen := getattr(options, option):
         return column.readings[chosen]
-    as_text = [values.cast(pa.string()) for values in column.readings.values()]
-    at = pc.index(pc.not_equal(*as_text), True).as_py()
-    example = column.text[at].as_py()
     evidence = shown & {first, second}
-    if option == "decimal" and "." in example and implied_decimal == ".":
+    if has_point and (report.delimiter == "," or evidence == {"."}):
         return column.readings["."]
-    if not evidence and option == "decimal" and implied_decimal:
-        evidence = {implied_decimal}
+    # Where the comma is the decimal mark, programs write semicolons between cells.
+    is_usual = report.delimiter != ";" if has_point else report.delimiter == ","
+    if option == "decimal" and is_usual and not evidence:
+        evidence = {"."}
     if len(evidence) != 1:
         raise BadFile(
             f"{example!r} in row {body.positions[at] + 1}, column {column.name!r}, could be "
-            f"{as_text[0][at]} or {as_text[1][at]}, and nothing in the file tells which",
+            f"{column.readings[first][at]} or {column.readings[second][at]}",
             f"Pass {option}={first!r} for {_MEANINGS[first]}, "
             f"or {option}={second!r} for {_MEANINGS[second]}.",
         )

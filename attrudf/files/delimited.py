@@ -11,36 +11,32 @@ import pyarrow.csv as arrow_csv
 from attrudf.errors import BadFile, LimitExceeded
 from attrudf.files import aligned
 from attrudf.files.cells import Row
-from attrudf.files.dialect import Dialect, split_rows
+from attrudf.files.dialect import OFTEN_UNQUOTED, Dialect, split_rows
 from attrudf.files.grid import Grid, tidy
-from attrudf.files.options import NO_DELIMITER, WHITESPACE, Options
+from attrudf.files.options import Options
 from attrudf.files.report import excerpt
 
 MAX_ROW_BYTES = 2**24
-# Programs that write these delimiters mostly quote nothing, so a quote may be part of a value.
-_OFTEN_UNQUOTED = ("\t", "|", NO_DELIMITER)
-_IMPLIED_DECIMAL = {",": ".", WHITESPACE: "."}
 
 
 def split_text(text: str, dialect: Dialect, options: Options) -> Grid:
     if dialect.splitter:
         text = aligned.rewrite(text, dialect.splitter)
-    quote = '"' if options.quote is None else options.quote
-    if quote and quote in text:
-        text, quote = _with_standard_quotes(text, dialect, quote)
-    else:
-        quote = ""
-    data = pa.py_buffer(text.encode())
+    quote = options.quote if options.quote in text else ""
+    data = text.encode()
+    if quote:
+        data, quote = _with_standard_quotes(data, dialect, quote)
     uneven: dict[int, Row] = {}
     try:
         table = _read(data, dialect, quote, None)
     except pa.ArrowInvalid:
         table, uneven = _read_uneven(data, dialect, quote)
-    return Grid(tidy(table.columns), uneven, _IMPLIED_DECIMAL.get(dialect.delimiter))
+    del data
+    return Grid(tidy(table.columns), uneven)
 
 
-def _with_standard_quotes(text: str, dialect: Dialect, quote: str) -> tuple[str, str]:
-    """The text as RFC 4180 quotes it, and the quote, which is '' if quotes mean nothing in it.
+def _with_standard_quotes(data: bytes, dialect: Dialect, quote: str) -> tuple[bytes, str]:
+    """The data as RFC 4180 quotes it, and the quote, which is '' if quotes mean nothing in it.
 
     Arrow takes any quoting, and lets a quote that never closes swallow the rows below.
     """
@@ -51,22 +47,20 @@ def _with_standard_quotes(text: str, dialect: Dialect, quote: str) -> tuple[str,
     title = rf"|{quoted}[^{separator}\n]*" if dialect.width > 1 else ""
     row = rf"(?:{cell}(?:{separator}{cell})*{title})"
 
-    def is_standard(candidate: str) -> bool:
-        whole = pa.array([candidate], pa.large_string())
-        return pc.match_substring_regex(whole, rf"\A(?:{row}\n)*{row}\z")[0].as_py()
+    def is_standard(candidate: bytes) -> bool:
+        return pc.match_substring_regex(_as_array(candidate), rf"\A(?:{row}\n)*{row}\z")[0].as_py()
 
-    if is_standard(text):
-        return text, quote
-    for candidate in (text, re.sub(rf"\\(\\|{quote})", _without_backslash, text)):
-        unpadded = re.sub(rf"(?<![^{separator}\n]) *({quoted})", r"\1", candidate)
+    if is_standard(data):
+        return data, quote
+    for candidate in (data, re.sub(rf"\\(\\|{quote})".encode(), _without_backslash, data)):
+        unpadded = re.sub(rf"(?<![^{separator}\n]) *({quoted})".encode(), rb"\1", candidate)
         if is_standard(unpadded):
             return unpadded, quote
-    if dialect.delimiter in _OFTEN_UNQUOTED:
-        return text, ""
-    whole = pa.array([text], pa.large_string())
-    sound = pc.extract_regex(whole, rf"\A(?P<rows>(?:{row}\n)*)")[0]["rows"].as_py()
-    line_number = sound.count("\n") + 1
-    line = text[len(sound) :].partition("\n")[0]
+    if dialect.delimiter in OFTEN_UNQUOTED:
+        return data, ""
+    sound = pc.extract_regex(_as_array(data), rf"\A(?P<rows>(?:{row}\n)*)")[0]["rows"].as_py()
+    line_number = sound.count(b"\n") + 1
+    line = data[len(sound) :].partition(b"\n")[0].decode()
     raise BadFile(
         f"line {line_number} has a quote that does not close at the end of its value: "
         + excerpt(line),
@@ -74,12 +68,18 @@ def _with_standard_quotes(text: str, dialect: Dialect, quote: str) -> tuple[str,
     )
 
 
-def _without_backslash(escape: re.Match[str]) -> str:
-    return escape[1] if escape[1] == "\\" else escape[1] * 2
+def _as_array(data: bytes) -> pa.Array:
+    """One value, not copied, for Arrow's patterns: they run in linear time."""
+    offsets = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])
+
+
+def _without_backslash(escape: re.Match[bytes]) -> bytes:
+    return escape[1] if escape[1] == b"\\" else escape[1] * 2
 
 
 def _read(
-    data: pa.Buffer, dialect: Dialect, quote: str, uneven: list[arrow_csv.InvalidRow] | None
+    data: bytes, dialect: Dialect, quote: str, uneven: list[arrow_csv.InvalidRow] | None
 ) -> pa.Table:
     """With a list for them, uneven rows are put aside. Only one thread can number them."""
 
@@ -90,7 +90,7 @@ def _read(
 
     names = [str(position) for position in range(dialect.width)]
     return arrow_csv.read_csv(
-        data,
+        pa.py_buffer(data),
         arrow_csv.ReadOptions(
             column_names=names, use_threads=uneven is None, block_size=MAX_ROW_BYTES
         ),
@@ -105,7 +105,7 @@ def _read(
     )
 
 
-def _read_uneven(data: pa.Buffer, dialect: Dialect, quote: str) -> tuple[pa.Table, dict[int, Row]]:
+def _read_uneven(data: bytes, dialect: Dialect, quote: str) -> tuple[pa.Table, dict[int, Row]]:
     aside: list[arrow_csv.InvalidRow] = []
     try:
         even = _read(data, dialect, quote, aside)

@@ -13,11 +13,14 @@ from attrudf.files.options import NO_DELIMITER, WHITESPACE, Options
 
 # In order of preference: the rarer a character is in values, the more it means.
 DELIMITERS = ("\t", ";", "|", ",")
-SAMPLE_CHARACTERS = 2**17 - 1  # the longest field that the csv module takes
+# Programs that write these mostly quote nothing, so a quote may be part of a value.
+OFTEN_UNQUOTED = ("\t", "|", NO_DELIMITER)
+SAMPLE_CHARACTERS = 2**17
 SAMPLE_LINES = 1000
 JUDGED_ROWS = 20
 # Below this share of the text, rows with several cells are accidents in a single column.
 MIN_SPLIT_SHARE = 0.4
+TIE_BREAK = 0.001
 _EXCEL_DIRECTIVE = re.compile(r'"?sep=([ -~\t])"?\n')
 _UNSPLIT = re.compile(r"[\t;|,](?! )|\S  +\S")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?")
@@ -47,11 +50,16 @@ class _Trial:
         return [row for row in self.rows if len(row) == self.dialect.width][-JUDGED_ROWS:]
 
     @property
+    def value_share(self) -> float:
+        return fmean(kind_of(cell) in VALUE_KINDS for row in self.even_rows for cell in row)
+
+    @property
     def score(self) -> float:
         """High if rows are equally long and no cell looks like several."""
         cells = [cell for row in self.even_rows for cell in filled(row)]
         whole = [kind_of(cell) in VALUE_KINDS or not _UNSPLIT.search(cell) for cell in cells]
-        return self.even_share * (2 + fmean(whole or [0]))
+        finds_values = self.value_share > 0 and self.dialect.delimiter != WHITESPACE
+        return self.even_share * (2 + fmean(whole or [0]) + TIE_BREAK * finds_values)
 
 
 def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Dialect:
@@ -68,7 +76,7 @@ def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Diale
     if not given:
         trials = [trial for trial in trials if _is_credible(trial, lines, named_as_delimited)]
     if not trials:
-        return Dialect(",", 1)
+        return Dialect(NO_DELIMITER, 1)
     best = max(trials, key=lambda trial: trial.score).dialect
     if not given and best.delimiter == "," and options.title_rows is None:
         return _unless_decimal_commas(best, lines, options)
@@ -91,13 +99,14 @@ def _sample_lines(text: str, options: Options) -> list[str]:
     return (uncommented or lines)[:SAMPLE_LINES]
 
 
-def split_rows(lines: list[str], separator: str, quote: str) -> list[Row]:
+def split_rows(lines: list[str], separator: str, quote: str, strict: bool = False) -> list[Row]:
     reader = csv.reader(
         lines,
         delimiter=separator,
         quotechar=quote or None,
         quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
         skipinitialspace=True,
+        strict=strict,
     )
     return [[cell.strip() for cell in row] for row in reader]
 
@@ -108,8 +117,8 @@ def _try(lines: list[str], dialect: Dialect, options: Options) -> _Trial:
         text = aligned.rewrite(text, dialect.splitter)
     split_lines = [line + "\n" for line in text.split("\n")]
     try:
-        quote = '"' if options.quote is None else options.quote
-        rows = split_rows(split_lines, dialect.separator, quote)
+        strict = dialect.delimiter in OFTEN_UNQUOTED
+        rows = split_rows(split_lines, dialect.separator, options.quote, strict)
     except csv.Error:  # a quote that never closes, or a very long value
         rows = [line.split(dialect.separator) for line in text.split("\n")]
     counts = Counter(len(row) for row in rows)
@@ -130,19 +139,29 @@ def _try(lines: list[str], dialect: Dialect, options: Options) -> _Trial:
 
 def _is_credible(trial: _Trial, lines: list[str], named_as_delimited: bool) -> bool:
     """Whether the cells are columns, and not the words or clauses of a single one."""
-    if trial.dialect.width == 1 or trial.split_share < MIN_SPLIT_SHARE:
+    if trial.dialect.width == 1:
         return False
-    if trial.dialect.delimiter != WHITESPACE:
-        return True
-    if sum(kind_of(line.strip()) in VALUE_KINDS for line in lines) >= len(lines) / 2:
+    if trial.dialect.delimiter == WHITESPACE:
+        return _are_aligned(trial, lines, named_as_delimited)
+    if trial.split_share < MIN_SPLIT_SHARE:
+        # A short table under a long title, unless the rows that split are scattered.
+        shape = "".join("x" if len(row) == trial.dialect.width else " " for row in trial.rows)
+        return trial.value_share > 0 and len(shape.split()) == 1 and "xxx" in shape
+    is_prose = trial.dialect.delimiter == "," and not any(map(_UNSPLIT.search, lines))
+    return not (is_prose and len(trial.rows[0]) == 1 and trial.value_share == 0)
+
+
+def _are_aligned(trial: _Trial, lines: list[str], named_as_delimited: bool) -> bool:
+    judged = lines[-JUDGED_ROWS:]
+    are_values = fmean(kind_of(line.strip()) in VALUE_KINDS for line in judged) >= 1 / 2
+    if trial.split_share < MIN_SPLIT_SHARE or (are_values and len(trial.rows[0]) == 1):
         return False
     if fmean("  " in line.strip() for line in lines) > 1 / 2:
         return trial.even_share > 1 / 2
-    value_share = fmean(kind_of(cell) in VALUE_KINDS for row in trial.even_rows for cell in row)
-    if value_share > 1 / 2:
-        return True
+    if trial.value_share > 1 / 2:
+        return not (are_values and named_as_delimited)
     is_even = trial.even_share == 1 or (len(trial.rows[0]) > 1 and trial.even_share > 0.9)
-    return is_even and (value_share > 0 or not named_as_delimited)
+    return is_even and (trial.value_share > 0 or not named_as_delimited)
 
 
 def _unless_decimal_commas(dialect: Dialect, lines: list[str], options: Options) -> Dialect:

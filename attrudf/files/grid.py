@@ -23,8 +23,6 @@ class Grid:
     columns: list[pa.ChunkedArray]
     # Rows with more or fewer cells than there are columns. `columns` holds what fits of them.
     uneven: dict[int, Row] = field(default_factory=dict)
-    # The mark that the form of the file implies, where it implies one.
-    decimal: str | None = None
 
     @property
     def width(self) -> int:

@@ -39,7 +39,10 @@ def is_header(row: Row, below: Sequence[Row], kinds: Sequence[Kind]) -> bool | N
         # One stray word among numbers does not outweigh text that recurs below.
         return sum(cell in column for cell, column in pairs) <= clashing
     if clashing:
-        return clashing >= fitting and _text_evidence(pairs) >= 0
+        evidence = _text_evidence(pairs)
+        if clashing == fitting and not evidence:
+            return None
+        return clashing >= fitting and evidence >= 0
     if fitting:
         return False
     evidence = _text_evidence(pairs)
@@ -111,7 +114,7 @@ def _vote(cell: str, column: Row) -> int:
     if len(column) < MIN_ROWS_FOR_PATTERN:
         return 0
     if len(set(map(len, column))) == 1 and len(column) >= MIN_ROWS_PER_CATEGORY:
-        return -1 if len(cell) == len(column[0]) and _shape(cell) in shapes else 1
+        return -1 if len(cell) == len(column[0]) and cell.isupper() == column[0].isupper() else 1
     is_category = len(column) >= MIN_ROWS_PER_CATEGORY * len(set(column))
     stands_out = all(_shape(cell)[0] != shape[0] for shape in shapes) or (
         all(re.search(r"[9@/:]", shape) for shape in shapes) and cell.isalpha()

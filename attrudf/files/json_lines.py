@@ -37,10 +37,11 @@ def read_json_lines(text: str, options: Options, report: LoadedFile) -> pa.Table
         name: values.cast(pa.string())
         for name, values in columns.items()
         if name in mixed
+        or pa.types.is_null(values.type)
         or (name in options.text_columns and not pa.types.is_nested(values.type))
         or (pa.types.is_string(values.type) and read_dates(values))
     }
-    typed = typed_table(Body(untyped, np.arange(len(table))), options, ".", report)
+    typed = typed_table(Body(untyped, np.arange(len(table))), options, report)
     return pa.table(columns | dict(zip(typed.column_names, typed.columns, strict=True)))
 
 

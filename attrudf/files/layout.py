@@ -1,7 +1,7 @@
 """The table within a grid. Every row with content that is left out goes into the report."""
 
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +9,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from attrudf.errors import BadFile
-from attrudf.files.bottom import first_footnote
-from attrudf.files.cells import Kind, Row, agreement, filled, is_comment, is_rule
+from attrudf.files.bottom import first_footnote, is_total_label
+from attrudf.files.cells import (
+    VALUE_KINDS,
+    Kind,
+    Row,
+    agreement,
+    filled,
+    is_comment,
+    is_rule,
+    kind_of,
+)
 from attrudf.files.grid import Grid
 from attrudf.files.header import column_names
 from attrudf.files.options import Options
@@ -43,7 +52,11 @@ def find_table(grid: Grid, options: Options, report: LoadedFile) -> Body:
     inside = inside[inside < stop]
 
     title = [*grid.rows(content[content < start]).values(), *top.title]
-    footnotes = grid.rows(content[content >= stop]).values()
+    footnotes = list(grid.rows(content[content >= stop]).values())
+    if options.title_rows is None and _hold_table(top.title):
+        raise _two_tables(grid, top.title_stop)
+    if options.footnote_rows is None and _hold_table(footnotes):
+        raise _two_tables(grid, stop)
     report.title = [_as_line(row) for row in title]
     report.footnotes = [_as_line(row) for row in footnotes if not is_rule("".join(row))]
     if top.units:
@@ -86,15 +99,30 @@ def _intruders(
         elif is_uneven:
             raise uneven_row(position, row, grid.width)
         elif _starts_another_table(row, top.kinds) and options.footnote_rows is None:
-            raise BadFile(
-                f"another table seems to start at row {position + 1}: {excerpt(_as_line(row))}",
-                f"Pass footnote_rows={grid.height - position} for the first table, "
-                f"title_rows={position} for the second, or footnote_rows=0 if they are one.",
-            )
+            raise _two_tables(grid, position)
     for what, group in groupby(sorted(found, key=found.__getitem__), key=found.__getitem__):
         first, *others = group
         report.notes.append(f"{counted(len(others) + 1, what)} left out, from row {first + 1}")
     return list(found)
+
+
+def _hold_table(rows: list[Row]) -> bool:
+    """Whether rows about to be left out are too much like data: several numbers in each."""
+    like_data = [
+        not is_comment(row) and sum(kind_of(cell) in VALUE_KINDS for cell in row) > 1
+        for row in rows
+        if not row[0].endswith(":") and not is_total_label(filled(row)[0])
+    ]
+    return any(upper and lower for upper, lower in pairwise(like_data))
+
+
+def _two_tables(grid: Grid, position: int) -> BadFile:
+    return BadFile(
+        f"another table seems to start at row {position + 1}: "
+        + excerpt(_as_line(grid.rows([position])[position])),
+        f"Pass footnote_rows={grid.height - position} for the first table, title_rows={position} "
+        "for the second, or title_rows=0 and footnote_rows=0 if they are one.",
+    )
 
 
 def _is_short(row: Row, kinds: list[Kind], options: Options) -> bool:

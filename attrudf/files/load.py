@@ -123,7 +123,7 @@ def _read_table(path: Path, is_workbook: bool, options: Options, report: LoadedF
         report.delimiter = dialect.delimiter
         grid = split_text(text, dialect, options)
         del text
-    return typed_table(find_table(grid, options, report), options, grid.decimal, report)
+    return typed_table(find_table(grid, options, report), options, report)
 
 
 def _create(

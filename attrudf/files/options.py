@@ -14,7 +14,7 @@ NO_DELIMITER = ""
 class Options:
     encoding: str | None = None
     delimiter: str | None = None
-    quote: str | None = None
+    quote: str = '"'
     sheet: str | None = None
     header: bool | None = None
     title_rows: int | None = None

@@ -11,7 +11,6 @@ from attrudf.errors import BadFile, LimitExceeded
 from attrudf.files.report import LoadedFile
 
 MAX_TEXT_BYTES = 4 * 2**30
-READ_BYTES = 2**24
 USUAL_ENCODINGS = ["utf-8", "windows-1252", "mac-roman"]
 # Exports from fixed-width fields leave a few NULs; binary files are full of such characters.
 MAX_CONTROL_SHARE = 0.05
@@ -47,10 +46,11 @@ def check_size(byte_count: int) -> None:
 
 
 def _read_bytes(path: Path) -> bytes:
-    check_size(path.stat().st_size)
+    size = path.stat().st_size
+    check_size(size)
     blocks = []
     with pa.input_stream(path) as stream:  # unpacks by the file's ending
-        while block := stream.read(READ_BYTES):
+        while block := stream.read(size):
             blocks.append(block)
-            check_size(len(blocks) * READ_BYTES)
+            check_size(len(blocks) * size)
     return b"".join(blocks)

@@ -27,6 +27,7 @@ MAX_HEADER_ROWS = 3
 @dataclass
 class Top:
     title: list[Row]
+    title_stop: int
     header: Row | None
     units: Row | None
     first_position: int
@@ -103,29 +104,34 @@ class TopFinder:
     def _past_details(self, start: int) -> int:
         """Skip pairs such as "Station,A711", which in a narrow table look like its rows."""
         for at in range(start + 1, min(start + MAX_DETAIL_ROWS, len(self.rows) - 1)):
-            if len(filled(self.rows[at - 1])) > 2 or self.rows[at] == self.rows[start]:
+            row = self.rows[at]
+            if len(filled(self.rows[at - 1])) > 2 or row == self.rows[start]:
                 break
-            fitting, clashing = agreement(self.rows[at], self.kinds)
-            stands_apart = self._follows_gap(at) or len(filled(self.rows[at])) > 2
-            if stands_apart and not self._is_title(at) and not fitting:
-                is_first = not self._is_header(start) or at == start + 1 or clashing > 1
-                if is_first and not is_units(self.rows[at], self.kinds) and self._is_header(at):
-                    return at
+            fitting, clashing = agreement(row, self.kinds)
+            is_wider = len(filled(row)) > 2 and not is_units(row, self.kinds)
+            if fitting or self._is_title(at) or not (self._follows_gap(at) or is_wider):
+                continue
+            # One word among numbers may be a stray, in a table that began above.
+            may_be_stray = at > start + 1 and clashing < 2 and self.kinds[0] not in VALUE_KINDS
+            if self._is_header(at) and not (may_be_stray and self._is_header(start)):
+                return at
         return start
 
     def _past_group_names(self, start: int) -> int:
         """Skip rows that name groups of columns, or the table, above the names themselves."""
-        for at in range(start, min(start + MAX_HEADER_ROWS, len(self.rows) - 2)):
-            upper, lower = self.rows[at : at + 2]
-            fitting, clashing = agreement(lower, self.kinds)
-            names_more = len(set(filled(lower))) > len(set(filled(upper)))
-            is_all_values = all(kind is not Kind.TEXT for kind in self.kinds) and clashing > 1
-            if fitting or not clashing or is_units(lower, self.kinds) or upper == lower:
-                return at
-            if agreement(upper, self.kinds)[0] or not (names_more or is_all_values):
-                return at
-            start = at + 1
+        last = min(start + MAX_HEADER_ROWS, len(self.rows) - 2)
+        while start < last and self._is_above_names(*self.rows[start : start + 2]):
+            start += 1
         return start
+
+    def _is_above_names(self, upper: Row, lower: Row) -> bool:
+        fitting, clashing = agreement(lower, self.kinds)
+        if fitting or not clashing or upper == lower or is_units(lower, self.kinds):
+            return False
+        if len(set(filled(lower))) > len(set(filled(upper))):
+            return True
+        # Where no column holds words, a whole row of them cannot be data.
+        return Kind.TEXT not in self.kinds and clashing > 1 and agreement(upper, self.kinds)[1] > 0
 
     def _header_above(self, start: int) -> Row | None:
         """A header that looks like a title: commented out, or short of a name or two."""
@@ -160,18 +166,20 @@ class TopFinder:
         units = self.rows[at + 1] if has_units else None
         first = at + 1 + has_units
         position = self.positions[first] if first < len(self.rows) else self.positions[-1] + 1
-        return Top(self.rows[:at], header, units, position, self.kinds)
+        return Top(self.rows[:at], self.positions[at], header, units, position, self.kinds)
 
     def _without_header(self, start: int) -> Top:
         # With no header to mark the start, a row above that could be data is data.
         while start and self._could_be_data(start - 1):
             start -= 1
-        return Top(self.rows[:start], None, None, self.positions[start], self.kinds)
+        position = self.positions[start]
+        return Top(self.rows[:start], position, None, None, position, self.kinds)
 
     def _could_be_data(self, at: int) -> bool:
         row = self.rows[at]
         fitting, clashing = agreement(row, self.kinds)
-        if row[0].endswith(":") or (is_comment(row) and not fitting):
+        is_full = fitting > 0 and len(filled(row)) == self.width
+        if (row[0].endswith(":") and not is_full) or (is_comment(row) and not fitting):
             return False
         if not self._is_even(row):
             # Perhaps data, perhaps a header; either way the user has to hear of it.

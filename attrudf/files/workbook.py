@@ -41,7 +41,7 @@ def read_sheet(path: Path, sheet_name: str | None, report: LoadedFile) -> Grid:
         pa.chunked_array([[*rows_above, *map(_as_text, cells)]], pa.string())
         for cells in zip(*sheet.to_python(), strict=True)
     ]
-    return Grid(tidy(pc.utf8_normalize(column, "NFC") for column in columns), decimal=".")
+    return Grid(tidy(pc.utf8_normalize(column, "NFC") for column in columns))
 
 
 def _choose_sheet(

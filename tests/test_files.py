@@ -1,0 +1,269 @@
+"""Text files as people save them give the same table as a clean one, or say why they cannot."""
+
+import csv
+import gzip
+import io
+from datetime import date, datetime, time
+
+import duckdb
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from attrudf import load_file
+from attrudf.errors import BadFile
+
+CLEAN = """\
+id,name,price,day,zip
+1,Zoë,1234.5,2024-01-15,00123
+2,José Mar,2.25,2024-02-03,12345
+3,Ann,-3.75,2024-03-25,04000
+4,Bo,,2024-04-01,99999
+"""
+NAMES = ["id", "name", "price", "day", "zip"]
+ROWS = [
+    (1, "Zoë", 1234.5, date(2024, 1, 15), "00123"),
+    (2, "José Mar", 2.25, date(2024, 2, 3), "12345"),
+    (3, "Ann", -3.75, date(2024, 3, 25), "04000"),
+    (4, "Bo", None, date(2024, 4, 1), "99999"),
+]
+HEADER, BODY = CLEAN.split("\n", 1)
+ALIGNED = """\
+id  name       price  day         zip
+ 1  Zoë       1234.5  2024-01-15  00123
+ 2  José Mar    2.25  2024-02-03  12345
+ 3  Ann        -3.75  2024-03-25  04000
+ 4  Bo                2024-04-01  99999
+"""
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    with duckdb.connect() as connection:
+
+        def load(content, name="data.csv", **options):
+            path = folder / name
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+            report = load_file(connection, path, "loaded", replace=True, **options)
+            return report, connection.table("loaded").fetchall()
+
+        yield load
+
+
+def each_line(change):
+    return "".join(change(line) + "\n" for line in CLEAN.splitlines())
+
+
+TWINS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "separate accents": CLEAN.replace("é", "e\u0301"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last line end": CLEAN.rstrip(),
+    "pipes": CLEAN.replace(",", "|"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234,", "1.234,"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "accountants' minus": CLEAN.replace("-3.75", "(3.75)"),
+    "currency": CLEAN.replace("2.25", "$2.25").replace("-3.75", "-$3.75"),
+    "question mark": CLEAN.replace(",,", ",?,"),
+    "NA": CLEAN.replace(",,", ",NA,"),
+    "all quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
+    "spaces before quotes": each_line(lambda line: '"' + line.replace(",", '",  "') + '"'),
+    "final delimiter": each_line(lambda line: line + ","),
+    "final delimiter in the data only": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "empty rows": "\n" + CLEAN.replace("\n3", "\n\n  \n,,,,\n3") + ",,,,\n\n",
+    "Excel's directive": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": '"Prices" of 2024\n\n' + CLEAN,
+    "long title": "Words about the prices\n" * 60 + CLEAN,
+    "padded details": "Prices,,,,\nStation:,A711,,,\nHeight,863,,,\n" + CLEAN,
+    "group names": "Who,,What,When,\n" + CLEAN,
+    "commented header": "# Prices, by day\n# " + CLEAN,
+    "units": HEADER + "\n,,EUR,,\n" + BODY,
+    "comment among rows": CLEAN.replace("\n3", "\n# checked\n3"),
+    "repeated header": CLEAN.replace("\n3", f"\n{HEADER}\n3"),
+    "footnotes": CLEAN + "\nSource: a survey, 2024\nPrices are rounded,,,,\n",
+    "total": CLEAN + ",Total,1233,,\n",
+    "Markdown": each_line(lambda line: f"|{line.replace(',', '|')}|").replace(
+        "\n", "\n|---|---|---|---|---|\n", 1
+    ),
+    "aligned": ALIGNED,
+    "aligned with a title": "Prices of the year\n\n" + ALIGNED + "\n(4 rows)\n",
+    "spaces and quotes": CLEAN.replace(",,", ",?,")
+    .replace("José Mar", '"José Mar"')
+    .replace(",", " "),
+}
+
+
+@pytest.mark.parametrize("twin", TWINS)
+def test_twins_give_the_same_table(load, twin):
+    report, rows = load(TWINS[twin])
+    assert (report.columns, rows) == (NAMES, ROWS)
+
+
+@pytest.mark.parametrize("twin", ["clean", "UTF-16", "decimal commas", "final delimiter", "total"])
+def test_twins_without_a_header(load, twin):
+    text = TWINS[twin].decode("utf-16") if twin == "UTF-16" else TWINS[twin]
+    report, rows = load(text.split("\n", 1)[1])
+    assert (report.header, report.columns, rows) == (None, [f"column{n}" for n in range(5)], ROWS)
+
+
+def test_gzip(load):
+    assert load(gzip.compress(CLEAN.encode()), "data.csv.gz")[1] == ROWS
+
+
+def test_the_report_accounts_for_what_is_left_out(load):
+    report, _ = load("Prices\n" + CLEAN.replace("\n3", "\n\n3") + "Source: a survey\n")
+    assert (report.title, report.header) == (["Prices"], NAMES)
+    assert str(report).splitlines()[1:] == [
+        "  title: Prices",
+        "  header: id, name, price, day, zip",
+        "  footnote: Source: a survey",
+        "  note: 1 empty row left out",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "row_count"),
+    [
+        ("country,2019,2020\nFR,5,6\nDE,7,8\n", ["country", "2019", "2020"], 2),
+        ("FR,2019,2020\nDE,2017,2021\nIT,2001,2002\n", None, 3),
+        ("region,1/22/20\nA,1\nB,3\n", ["region", "1/22/20"], 2),
+        ("first_name,town\nAl,Paris\nBo,Rome\n", ["first_name", "town"], 2),
+        ("Al,Paris\nBo,Rome\nCy,Paris\n", None, 3),
+        ("9E,Alpha Air\nAA,Beta Air\nAS,Gamma\nB6,Delta\nDL,Echo\n", None, 5),
+        ("x,,\ny,3,4\nz,5,6\n", None, 3),
+        ("name,score\nAl,absent\nBo,3\nCy,4\n", ["name", "score"], 3),
+        ("firm,n\nBP,5\nShell,6\nTotal,7\n", ["firm", "n"], 3),
+        ("a,b,c\nx,2,3\ny,3,4\nNew York,,\n", ["a", "b", "c"], 3),
+        ("id,note\n1,x\n2,y\n,Note: z\n", ["id", "note"], 3),
+        ("#ff0000,1\nred,2\nblue,3\n", None, 3),
+        ("Station,A711\nHeight,863\n\nday,rain\n2024-01-01,3\n2024-01-02,4\n", ["day", "rain"], 2),
+        ("name\nSmith, John\nDoe, Jane\n", ["name"], 2),
+        ("address\n12 High St\n4 Low Rd\n", ["address"], 2),
+        (
+            "time                 v\n2024-01-01 10:00:00  5\n2024-01-01 11:00:00  6\n",
+            ["time", "v"],
+            2,
+        ),
+        ("a,b\n", ["a", "b"], 0),
+        ("1,2\n", None, 1),
+    ],
+)
+def test_header_and_data_are_told_apart(load, text, header, row_count):
+    report, rows = load(text)
+    assert (report.header, len(rows)) == (header, row_count)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["007", "12"], None),
+        (["0x1F", "0x20"], None),
+        (["+4915112345", "+4915112346"], None),
+        (["12345678901234567890", "1"], None),
+        (["123.456.789", "987.654.321"], None),
+        (["$5", "€6"], None),
+        (["NA", "FR"], None),
+        (["2024-02-30", "2024-02-01"], None),
+        (["9007199254740993", "+1"], [9007199254740993, 1]),
+        (["1.234", "2.500"], [1.234, 2.5]),
+        (["1 234,5", "−,5"], [1234.5, -0.5]),
+        (["TRUE", "false"], [True, False]),
+        (["9:30", "11:05:01 PM"], [time(9, 30), time(23, 5, 1)]),
+        (["13/02/2024", "01/02/2024"], [date(2024, 2, 13), date(2024, 2, 1)]),
+        (["2/13/99", "1/2/24"], [date(1999, 2, 13), date(2024, 1, 2)]),
+        (["01.02.2024"], [date(2024, 2, 1)]),
+        (["1 Feb 2024", "3-March-2024"], [date(2024, 2, 1), date(2024, 3, 3)]),
+        (["1/31/2024 12:04 AM"], [datetime(2024, 1, 31, 0, 4)]),
+    ],
+)
+def test_values(load, cells, values):
+    _, rows = load("n,value\n" + "".join(f'1,"{cell}"\n' for cell in cells))
+    assert [row[1] for row in rows] == (values or cells)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('id,t\n1,"a\n\nb"\n2,x\n', "a\n\nb"),
+        ('id,t\n1,5" nail\n2,"x,y"\n', '5" nail'),
+        ('id,t\n1,"a \\"b\\", c"\n2,x\n', 'a "b", c'),
+        ('id\tt\n1\t"Big" Jim\n2\t"x\n3\ty\n', '"Big" Jim'),
+    ],
+)
+def test_quotes(load, text, value):
+    assert load(text)[1][0] == (1, value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "options", "first_row"),
+    [
+        (
+            "d,n\n01/02/2024,1\n",
+            "'01/02/2024' in row 2",
+            {"date_order": "mdy"},
+            (date(2024, 1, 2), 1),
+        ),
+        ("a;b\n1.234;x\n", "could be 1.234 or 1234", {"decimal": ","}, (1234, "x")),
+        ("a\tb\n1,234\tx\n", "'1,234' in row 2", {"decimal": ","}, (1.234, "x")),
+        ("value\n1,5\n2,25\n", "decimal comma, or two columns", {"decimal": ","}, (1.5,)),
+        ("Fruit,Shade\nFig,Red\nPear,Green\n", "header or data", {"header": True}, ("Fig", "Red")),
+        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", "row 2 has 2 of 3", {"pad_rows": True}, (1, 2, None)),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8", "row 4 has 2 of 3", {"footnote_rows": 1}, (1, 2, 3)),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "row 3 has 3 cells", {"pad_rows": True}, (1, 2, None)),
+        ('id,t\n1,"abc\n2,def\n3,ghi\n', "line 2 has a quote", {"quote": ""}, (1, '"abc')),
+        ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n", "start at row 5", {"title_rows": 4}, (5, 6)),
+        ("a,b\n1,2\n3,4\n\nc,d,e\n5,6,1\n7,8,2\n", "start at row 5", {"footnote_rows": 3}, (1, 2)),
+        ("a,b\n1,2\n".encode("utf-16-le"), "not text", {"encoding": "utf-16-le"}, (1, 2)),
+    ],
+)
+def test_a_refusal_names_the_option_that_settles_it(load, text, cause, options, first_row):
+    with pytest.raises(BadFile, match=cause) as refusal:
+        load(text)
+    assert next(iter(options)) in refusal.value.hint
+    assert load(text, **options)[1][0] == first_row
+
+
+def test_other_columns_settle_what_is_ambiguous(load):
+    report, rows = load("a;b;c;d\n1.234;1,5;01/02/2024;13/02/2024\n")
+    assert rows == [(1234, 1.5, date(2024, 2, 1), date(2024, 2, 13))]
+    assert len(report.notes) == 2
+
+
+@pytest.mark.parametrize(("late", "first"), [("007", "1"), ("1.5", 1.0), ("?", 1), ("few", "1")])
+def test_the_last_row_counts_for_the_type(load, late, first):
+    report, rows = load("a,b\n" + "1,1\n" * 50_000 + f"1,{late}\n")
+    assert (len(rows), repr(rows[0][1])) == (50_001, repr(first))
+    assert any("'few' in row 50002" in note for note in report.notes) == (late == "few")
+
+
+def test_options_for_values(load):
+    text = "имя,b,c\nЯн,-9999,1.10\nЛи,2,1.2\n".encode("cp1251")
+    _, rows = load(text, encoding="cp1251", missing=["-9999"], text_columns=["c"])
+    assert rows == [("Ян", None, "1.10"), ("Ли", 2, "1.2")]
+
+
+def test_names_are_unique_and_stay_text(load):
+    report, _ = load('a,A,,a_1,"x""); DROP TABLE loaded; --"\n1,2,3,4,5\n')
+    assert report.columns == ["a", "A_2", "column2", "a_1", 'x"); DROP TABLE loaded; --']
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    rows=st.lists(
+        st.tuples(st.integers(1, 10**12), st.text('ab ,;|\t"\n#é', max_size=8), st.dates()),
+        min_size=1,
+        max_size=8,
+    ),
+    delimiter=st.sampled_from(",;\t|"),
+    has_header=st.booleans(),
+)
+def test_what_a_csv_writer_wrote_comes_back(load, rows, delimiter, has_header):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([("id", "words", "day")] * has_header + rows)
+    assert load(text.getvalue())[1] == [(n, words.strip() or None, day) for n, words, day in rows]
