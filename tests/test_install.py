@@ -127,6 +127,19 @@ def test_extension_that_fails_in_a_server_is_taken_back(request, state, no_downl
     assert contents(postgres) == before
 
 
+def test_package_that_fails_only_when_a_server_calls_it_is_refused(bare, no_download, monkeypatch):
+    def add_broken_package(library, python, home):
+        files = add_package(library, python, home)
+        with open(library / "attrudf/__init__.py", "a") as module:
+            module.write("import sys\nassert 'plpy' not in sys.builtin_module_names, 'planted'\n")
+        return files
+
+    monkeypatch.setattr(installer, "add_package", add_broken_package)
+
+    with pytest.raises(Error, match=r"(?s)does not work in a temporary cluster.*planted"):
+        install(pg_config(bare))
+
+
 def test_failed_download_changes_nothing(installed, monkeypatch, tmp_path):
     before = contents(installed)
     monkeypatch.setenv("PIP_NO_INDEX", "1")

@@ -11,6 +11,12 @@ TRIAL = """
 CREATE EXTENSION attrudf CASCADE
 SELECT signature_json(column_signature(name)) FROM pg_settings
 """
+LOG_ONLY_THE_ERROR = (
+    "--log_checkpoints=off",
+    "--log_error_verbosity=terse",
+    "--log_line_prefix=",
+    "--log_min_error_statement=panic",
+)
 
 
 def check_imports(library: Path, python: Path) -> None:
@@ -30,7 +36,7 @@ def check_in_server(postgres: Postgres, directory: Path) -> None:
     )
     run(
         *(postgres.bin / "postgres", "--single", "-D", "data", "-F", "--exit_on_error=on"),
-        "postgres",
+        *(*LOG_ONLY_THE_ERROR, "postgres"),
         input=TRIAL,
         failure="the extension does not work in a temporary cluster",
         hint="Nothing was changed. Check that CREATE EXTENSION plpython3u works in this server.",
