@@ -120,7 +120,10 @@ def _distinct_values(batch: list[Texts]) -> tuple[Packed, Array, Array, Array]:
 
 def _coarsen_text(meanings: Meanings, is_text: Array) -> Array:
     may_be_secret = is_text & (meanings.forms != Form.DATE) & (meanings.forms != Form.TIME)
-    return np.where(may_be_secret, coarsen(meanings.numbers), meanings.numbers)
+    may_be_secret &= ~np.isnan(meanings.numbers)
+    numbers = meanings.numbers.copy()
+    numbers[may_be_secret] = coarsen(numbers[may_be_secret])
+    return numbers
 
 
 def _tally(values: Packed, meanings: Meanings, columns: Array, repeats: Array, width: int) -> Array:

@@ -14,7 +14,11 @@ from attrudf.signature.sketches import run_starts, sum_by_key
 from attrudf.signature.spans import Array
 
 MAX_BINS = 512
-_KEPT_BITS_OF_TEXT = 11  # of the mantissa: a year stays exact, a card number keeps three digits
+_KEPT_DIGITS_OF_TEXT = 4  # a year stays exact; a card number keeps only the start of its issuer
+_LARGEST_EXPONENT = 300
+_POWERS_OF_TEN = np.array(
+    [float(f"1e{e}") for e in range(-_LARGEST_EXPONENT, _LARGEST_EXPONENT + 1)]
+)
 
 
 def to_ordinals(numbers: Array) -> Array:
@@ -27,9 +31,13 @@ def from_ordinals(ordinals: Array) -> Array:
 
 
 def coarsen(numbers: Array) -> Array:
-    """Drop all but the leading digits, for numbers that are kept as text and may be secrets."""
-    dropped = 52 - _KEPT_BITS_OF_TEXT
-    return (numbers.view(np.int64) >> dropped << dropped).view(np.float64)
+    """Round to the leading digits, for numbers that are kept as text and may be secrets."""
+    exponents = _POWERS_OF_TEN.searchsorted(np.abs(numbers), side="right") - _LARGEST_EXPONENT
+    shift = _KEPT_DIGITS_OF_TEXT - exponents
+    up, down = (
+        _POWERS_OF_TEN.take(_LARGEST_EXPONENT + s.clip(0), mode="clip") for s in (shift, -shift)
+    )
+    return np.rint(numbers.clip(-_POWERS_OF_TEN[-1], _POWERS_OF_TEN[-1]) * up / down) * down / up
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class Signature:
         return self.tallies[TALLIES[name]]
 
     def shares(self, name: str) -> Array:
-        """A tally as shares of the values. That of 'features' is the paper's attribute signature."""
+        """A tally as shares of the values. For 'features', the paper's attribute signature."""
         return self.tally(name) / max(self.count, 1)
 
     @property
@@ -102,7 +102,7 @@ class Signature:
         return bool(has_no_repeat and self.values.distinct >= self.count * (1 - three_errors))
 
     def distinct_count(self, table_rows: int | None = None) -> float:
-        """The distinct values read or, given the rows of the sampled table, those it should have."""
+        """The distinct values read or, given a sampled table's rows, those it should have."""
         seen = self.count if self.looks_unique else min(self.values.distinct, self.count)
         if not seen or table_rows is None or table_rows <= self.rows:
             return seen

@@ -1,0 +1,124 @@
+"""The one object that operations work with: names in, profiles out."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+
+from attrudf.catalog.entries import Entry, load_entries
+from attrudf.catalog.imports import Imports
+from attrudf.catalog.reading import read_columns
+from attrudf.engines import Source, Store
+from attrudf.errors import InvalidName, NotReady, QueryFailed, UndefinedSchema
+from attrudf.names import literal, parse_column_reference, parse_reference, reference
+from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
+
+
+@dataclass
+class Catalog:
+    source: Source
+    store: Store
+    progress: Progress = lambda task, done, total: None
+
+    def __post_init__(self) -> None:
+        self.imports = Imports(self.store)
+
+    def table(self, name: str) -> Table:
+        return self._table(parse_reference(name))
+
+    def column(self, name: str) -> tuple[Table, Column]:
+        table_name, column_name = parse_column_reference(name)
+        table = self._table(table_name)
+        return table, table.column(column_name)
+
+    def _table(self, name: tuple[str, ...]) -> Table:
+        return self.imports.find(name) or self.source.table(name)
+
+    def tables(self, ids: Collection[str]) -> list[Table]:
+        """Those of the tables, imported ones too, that still exist and are readable."""
+        own = [table_id for table_id in ids if not Imports.is_imported(table_id)]
+        imported = [t for t in self.imports.tables if t.id in ids] if len(own) < len(ids) else []
+        return self.source.tables(own) + imported
+
+    def profile(self, table: Table, columns: Sequence[Column] | None = None) -> TableProfile:
+        """The table as it is now: stored signatures if they are known to be fresh, else new ones.
+
+        A column that cannot be read is left out; if none can, that is an error. Nothing is written.
+        """
+        wanted = table.columns if columns is None else tuple(columns)
+        for known in self._fresh(table):
+            kept = tuple(profile for profile in known.columns if profile.column in wanted)
+            if len(kept) == len(wanted):
+                return replace(known, columns=kept)
+        row_count, results = read_columns(self.source, table, wanted, exact=False)
+        failures = [result for result in results if isinstance(result, QueryFailed)]
+        if failures and len(failures) == len(results):
+            first = failures[0]
+            raise QueryFailed(
+                f"cannot read {table.reference}: {first.message}", first.hint, first.sqlstate
+            )
+        profiles = [
+            ColumnProfile(table, column, result, row_count)
+            for column, result in zip(wanted, results, strict=True)
+            if not isinstance(result, QueryFailed)
+        ]
+        return TableProfile(table, row_count, tuple(profiles))
+
+    def _fresh(self, table: Table) -> list[TableProfile]:
+        if table.relation == Relation.IMPORTED:
+            return self.imports.profiles([table])
+        if not table.marker_is_complete:
+            return []
+        entries = load_entries(self.store, [table], with_signatures=True)
+        return [entry.profile() for entry in entries if entry.is_stale is False]
+
+    def entries(self, *, with_signatures: bool) -> list[Entry]:
+        """All that has been profiled here and still exists, by schema and name."""
+        return load_entries(self.store, self._profiled_tables(), with_signatures=with_signatures)
+
+    def _profiled_tables(self) -> list[Table]:
+        tables = self.source.tables([profile.table_id for profile in self.store.profiles()])
+        return sorted(tables, key=lambda table: (table.schema, table.name))
+
+    def stored(self, tables: Sequence[Table] | None = None) -> list[TableProfile]:
+        """The stored profiles, stale or not, of some tables or of all. No user table is read."""
+        if tables is None:
+            tables = self._profiled_tables() + self.imports.tables
+        own = [table for table in tables if table.relation != Relation.IMPORTED]
+        profiles = [
+            entry.profile() for entry in load_entries(self.store, own, with_signatures=True)
+        ]
+        return profiles + self.imports.profiles(
+            [t for t in tables if t.relation == Relation.IMPORTED]
+        )
+
+    def schema_tables(self, name: str) -> list[Table] | None:
+        """The tables of the schema or the import with this name; None if there is no such."""
+        parts = parse_reference(name)
+        if imported := [table for table in self.imports.tables if (table.schema,) == parts]:
+            return imported
+        try:
+            return self.source.schema_tables(parts)
+        except (UndefinedSchema, InvalidName):
+            return None
+
+    def search(self, within: Sequence[str] | None) -> list[TableProfile]:
+        """The profiles that a search goes through; an error if there are none.
+
+        `within` has schemas, which give what is stored, and tables, which need no profiling.
+        """
+        profiles = {} if within is not None else {p.table.id: p for p in self.stored()}
+        schema = reference(self.source.default_schema())
+        for name in within or ():
+            if (tables := self.schema_tables(name)) is None:
+                found = [self.profile(self.table(name))]
+            else:
+                found, schema = self.stored(tables), name
+            profiles.update({profile.table.id: profile for profile in found})
+        if not profiles and within != []:
+            raise NotReady(
+                "there is nothing to search: no table has been profiled"
+                + (f" in {', '.join(within)}" if within else ""),
+                f"Run CALL profile_schema({literal(schema)}) first.",
+            )
+        return list(profiles.values())

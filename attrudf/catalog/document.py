@@ -1,0 +1,107 @@
+"""The export document: profiles as JSON that any engine and any later release can read."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from attrudf.errors import DamagedData
+from attrudf.signature import Signature, decode, encode
+from attrudf.tables import TableProfile
+
+FORMAT = "attrudf signatures"
+FORMAT_VERSION = 1
+_MOST_ROWS = 1 << 62
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # JSON can spell these; no database stores them
+
+T = TypeVar("T")
+
+
+def write_document(profiles: Iterable[TableProfile]) -> str:
+    tables = [
+        {
+            "schema": profile.table.schema,
+            "name": profile.table.name,
+            "comment": profile.table.comment,
+            "row_count": profile.row_count,
+            "columns": [
+                {
+                    "name": own.column.name,
+                    "data_type": own.column.data_type,
+                    "comment": own.column.comment,
+                    "signature": base64.b64encode(encode(own.signature)).decode(),
+                }
+                for own in profile.columns
+            ],
+        }
+        for profile in profiles
+    ]
+    return json.dumps({"format": FORMAT, "version": FORMAT_VERSION, "tables": tables})
+
+
+def read_document(text: str) -> list[dict[str, Any]]:
+    """The document's tables, checked throughout."""
+    try:
+        document = json.loads(text.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}"))
+    except (ValueError, RecursionError) as error:
+        raise _not_a_document(f"it is not JSON ({error})") from None
+    if _field(document, "format", str) != FORMAT:
+        raise _not_a_document(f"its format is not {FORMAT!r}")
+    if (version := _field(document, "version", int)) != FORMAT_VERSION:
+        raise DamagedData(
+            f"this document has format {version}, and this release reads {FORMAT_VERSION}",
+            "Upgrade attrudf.",
+        )
+    tables = [_checked_table(table) for table in _field(document, "tables", list)]
+    _check_names([f"{table['schema']}.{table['name']}" for table in tables], "table")
+    return tables
+
+
+def read_signature(text: str) -> Signature:
+    return decode(base64.b64decode(text, validate=True))
+
+
+def _checked_table(table: Any) -> dict[str, Any]:
+    checked: dict[str, Any] = {
+        key: _field(table, key, str) for key in ("schema", "name", "comment")
+    }
+    checked["row_count"] = _field(table, "row_count", int)
+    checked["columns"] = [
+        {key: _field(column, key, str) for key in ("name", "data_type", "comment", "signature")}
+        for column in _field(table, "columns", list)
+    ]
+    _check_names([checked["name"]], "table")
+    _check_names([column["name"] for column in checked["columns"]], "column")
+    if not 0 <= checked["row_count"] <= _MOST_ROWS:
+        raise _not_a_document(f"{checked['name']} has {checked['row_count']} rows")
+    for column in checked["columns"]:
+        try:
+            column["kind"] = read_signature(column["signature"]).kind
+        except ValueError:
+            raise _not_a_document(f"the signature of {column['name']} is not base64") from None
+        except DamagedData as error:
+            raise DamagedData(
+                f"{checked['name']}.{column['name']}: {error.message}", error.hint
+            ) from None
+    return checked
+
+
+def _field(parent: Any, key: str, expected: type[T]) -> T:
+    value = parent.get(key) if isinstance(parent, dict) else None
+    if not isinstance(value, expected):
+        raise _not_a_document(f"{key!r} is missing or is not of type {expected.__name__}")
+    if _NOT_TEXT.search(str(value) if expected is str else ""):
+        raise _not_a_document(f"{key!r} holds a character that is not text")
+    return value
+
+
+def _check_names(names: list[str], what: str) -> None:
+    if "" in names or len(set(names)) < len(names):
+        raise _not_a_document(f"a {what}'s name is empty or repeated")
+
+
+def _not_a_document(reason: str) -> DamagedData:
+    return DamagedData(
+        f"this is not a document of signatures: {reason}", "Pass what export_signatures returned."
+    )

@@ -1,0 +1,98 @@
+"""Tables of other databases, known by their signatures alone. They are private to the importer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from attrudf.catalog.document import read_signature
+from attrudf.engines import Note, Store
+from attrudf.errors import UndefinedTable, did_you_mean
+from attrudf.names import fold, identifier, reference
+from attrudf.signature import Kind
+from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
+
+# Two notes a table, so that finding a name loads no signature.
+_TABLE, _SIGNATURES = "imported table", "imported signatures"
+_ID_PREFIX = "imported:"
+
+
+class Imports:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @staticmethod
+    def is_imported(table_id: str) -> bool:
+        return table_id.startswith(_ID_PREFIX)
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return sorted(map(_table, self._store.notes(_TABLE)), key=lambda table: table.id)
+
+    def find(self, name: tuple[str, ...]) -> Table | None:
+        """None unless the name starts with that of an import."""
+        tables = (
+            [table for table in self.tables if table.schema == name[0]] if len(name) == 2 else []
+        )
+        if not tables:
+            return None
+        if found := [t for t in tables if t.name == name[1]] or [
+            t for t in tables if fold(t.name) == name[1]
+        ]:
+            return found[0]
+        wanted = reference(*name)
+        hint = did_you_mean(
+            wanted, [t.reference for t in tables], "See the view column_signatures."
+        )
+        raise UndefinedTable(f"table {wanted} was not imported", hint)
+
+    def profiles(self, tables: Sequence[Table]) -> list[TableProfile]:
+        notes = self._store.notes(_SIGNATURES, [table.id for table in tables]) if tables else []
+        bodies = {note.name: note.body for note in notes}
+        profiles = []
+        for table in tables:
+            row_count, signatures = bodies[table.id]["row_count"], bodies[table.id]["signatures"]
+            columns = tuple(
+                ColumnProfile(table, column, read_signature(signature), row_count)
+                for column, signature in zip(table.columns, signatures, strict=True)
+            )
+            profiles.append(TableProfile(table, row_count, columns, is_stale=None))
+        return profiles
+
+    def replace(self, source_name: str, tables: list[dict[str, Any]]) -> list[Table]:
+        """Put the tables of a checked document in place of any imported under this name before."""
+        uses = Counter(table["name"] for table in tables)
+        described, signed = [], []
+        for table in tables:
+            name = (
+                table["name"] if uses[table["name"]] == 1 else f"{table['schema']}.{table['name']}"
+            )
+            table_id = _ID_PREFIX + reference(source_name, name)
+            signatures = [column.pop("signature") for column in table["columns"]]
+            described.append(
+                Note(_TABLE, table_id, (), {**table, "schema": source_name, "name": name})
+            )
+            body = {"row_count": table["row_count"], "signatures": signatures}
+            signed.append(Note(_SIGNATURES, table_id, (), body))
+        left_over = {t.id for t in self.tables if t.schema == source_name} - {
+            n.name for n in described
+        }
+        self._store.save_notes(described + signed)
+        self._store.delete_notes(
+            [Note(kind, i, (), None) for kind in (_TABLE, _SIGNATURES) for i in left_over]
+        )
+        del self.tables
+        return [_table(note) for note in described]
+
+
+def _table(note: Note) -> Table:
+    schema, name = note.body["schema"], note.body["name"]
+    columns = tuple(
+        Column(own["name"], own["name"], own["data_type"], Kind(own["kind"]), own["comment"])
+        for own in note.body["columns"]
+    )
+    return Table(
+        *(note.name, schema, name, reference(schema, name), identifier(schema, name)),
+        *(Relation.IMPORTED, columns, note.body["comment"]),
+        ignores_case=True,
+    )

@@ -1,0 +1,121 @@
+"""All that differs between databases. A source has the user's tables; a store has the catalog."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from attrudf.signature import Signature, Texts
+from attrudf.tables import Column, Table
+
+SAMPLE_ROWS = 10_000
+SAMPLE_SEED = 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    row_count: int  # of the whole table; an estimate where counting would mean reading it all
+    signatures: list[Signature]
+
+
+class Source(Protocol):
+    """Reads with the caller's rights. A query that the engine refuses raises QueryFailed."""
+
+    def table(self, name: tuple[str, ...]) -> Table:
+        """The table that the caller's own query would find under this name."""
+
+    def schema_tables(self, name: tuple[str, ...]) -> list[Table]:
+        """The readable tables and views of a schema; a partitioned table counts as one."""
+
+    def tables(self, ids: Collection[str]) -> list[Table]:
+        """Those of the tables that still exist and are readable."""
+
+    def dropped(self, ids: Collection[str]) -> set[str]:
+        """Those of the tables that are gone, and not just out of reach for now."""
+
+    def default_schema(self) -> str: ...
+
+    def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading: ...
+
+    def sample(self, table: Table) -> list[Texts]:
+        """About SAMPLE_ROWS rows, or all there are, a column at a time."""
+
+    def fingerprint(self, table: Table) -> str | None:
+        """Text that changes when the rows do, reading them if it must; None if there is none."""
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        """Run a SELECT on the user's tables."""
+
+
+@dataclass(frozen=True)
+class StoredProfile:
+    id: str  # new each time that the table is profiled
+    table_id: str
+    marker: str
+    fingerprint: str | None
+    row_count: int
+    is_exact: bool
+    profiled_at: float  # seconds since 1970
+
+
+@dataclass(frozen=True)
+class StoredColumn:
+    profile_id: str
+    column_id: str
+    data_type: str
+    null_fraction: float | None
+    distinct_count: int | None
+    skip_reason: str | None  # why the last attempt failed; an older signature may still stand
+    signature: bytes | None
+
+
+@dataclass(frozen=True)
+class Place:
+    table_id: str
+    column_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Anything else worth keeping: a decision, a verdict, a subject, an imported table.
+
+    It shows only to those who may read all its places, and follows them through renames and
+    restores, so `name` and `body` must hold no ids. A place has at least one column.
+    """
+
+    kind: str
+    name: str
+    places: tuple[Place, ...]
+    body: Any  # what JSON can hold
+    outlives_places: bool = False  # stays when they are dropped, and is private to its author
+
+    @property
+    def identity(self) -> tuple[str, str, tuple[Place, ...]]:
+        """Saving a note replaces the one with the same identity."""
+        return self.kind, self.name, () if self.outlives_places else self.places
+
+
+class Store(Protocol):
+    """Shows the caller only what the caller may see."""
+
+    def profiles(self, table_ids: Collection[str] | None = None) -> list[StoredProfile]:
+        """The newest profile of each table."""
+
+    def columns(
+        self, profile_ids: Collection[str], *, with_signatures: bool = True
+    ) -> list[StoredColumn]: ...
+
+    def save_profiles(
+        self, profiles: Sequence[tuple[Table, StoredProfile, list[StoredColumn]]]
+    ) -> None:
+        """Replace the profiles of some tables, each whole or not at all."""
+
+    def forget_dropped(self, source: Source) -> None: ...
+
+    def notes(self, kind: str, names: Collection[str] | None = None) -> list[Note]: ...
+
+    def save_notes(self, notes: Sequence[Note]) -> None: ...
+
+    def delete_notes(self, notes: Sequence[Note]) -> None: ...
+
+    def commit(self) -> None:
+        """Make the work so far last, unless the caller's transaction has the say."""

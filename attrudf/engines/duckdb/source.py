@@ -1,0 +1,148 @@
+"""The user's tables in DuckDB, for the length of one call."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import duckdb
+
+from attrudf.engines import Reading
+from attrudf.engines.arrow import ArrowReader
+from attrudf.engines.duckdb.handover import FINGERPRINT, Inbox
+from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, Scope, metadata_sql
+from attrudf.engines.duckdb.queries import fetch
+from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
+from attrudf.names import fold, identifier, reference
+from attrudf.signature import Signature, Texts
+from attrudf.tables import Column, Table
+
+
+class DuckDBSource:
+    """Named and temporary tables come as the caller's statement saw them, others from a cursor."""
+
+    def __init__(
+        self,
+        cursor: duckdb.DuckDBPyConnection,
+        scope: Scope,
+        inbox: Inbox,
+        metadata: list[Any],
+        handed: list[dict[str, Any]],
+    ) -> None:
+        self._cursor = cursor
+        self._scope = scope
+        self._inbox = inbox
+        self._temporary = [[row for row in rows if row[0] == TEMPORARY] for rows in metadata]
+        known = {scope.table_id(row[:3]) for row in metadata[0] + metadata[1]}
+        self._handed: dict[str, dict[str, Any]] = {}
+        for table in handed:
+            table_id = self._first(tuple(table["name"]), known)
+            if table_id is None:  # a file, or a Python variable that DuckDB found by its name
+                metadata[1].append([TEMPORARY, "main", ".".join(table["name"]), None, None])
+                table_id = scope.table_id(metadata[1][-1][:3])
+            if "token" in table:
+                table["reader"] = inbox.take(table["token"])
+            if "reader" in table or table_id not in self._handed:
+                self._handed[table_id] = table
+        described = {table_id: table["columns"] for table_id, table in self._handed.items()}
+        self._seen_by_caller = scope.tables(metadata, described)
+
+    def _first(self, name: tuple[str, ...], ids: Collection[str]) -> str | None:
+        candidates = map(self._scope.table_id, self._scope.candidates(name))
+        return next((table_id for table_id in candidates if table_id in ids), None)
+
+    def _committed(self, condition: str, *parameters: Any) -> dict[str, Table]:
+        """Tables that meet `condition`, which must let through all that could hide their names."""
+        metadata = json.loads(
+            fetch(self._cursor, f"SELECT {metadata_sql(condition)}", *parameters)[0][0]
+        )
+        return self._scope.tables(map(list.__add__, metadata, self._temporary), {})
+
+    def _named(self, names: Collection[str]) -> dict[str, Table]:
+        condition = "lower(table_name) IN (SELECT lower(unnest(from_json($1, '[\"VARCHAR\"]'))))"
+        return self._committed(condition, json.dumps(list(names)))
+
+    def table(self, name: tuple[str, ...]) -> Table:
+        for table_id, handed in self._handed.items():
+            if tuple(handed["name"]) == name:
+                return self._seen_by_caller[table_id]
+        tables = self._named([name[-1]]) | self._seen_by_caller
+        if found := self._first(name, tables):
+            return tables[found]
+        wanted = reference(*name)
+        names = [table.reference for table in self._committed("true").values()]
+        raise UndefinedTable(
+            f"table {wanted} does not exist",
+            did_you_mean(wanted, names, "Check its name and schema."),
+        )
+
+    def schema_tables(self, name: tuple[str, ...]) -> list[Table]:
+        listed = (
+            "SELECT database_name, schema_name FROM duckdb_schemas()"
+            " WHERE database_name != 'system'"
+        )
+        schemas = {(fold(d), fold(s)): s for d, s in fetch(self._cursor, listed) if s != OWN_SCHEMA}
+        places = [path[:2] for path in self._scope.candidates((*name, ""))]
+        # Every connection has a temp.main, but 'main' means the database's.
+        places.sort(key=lambda place: place[0] == TEMPORARY)
+        place = next((place for place in places if place in schemas), None)
+        if place is None:
+            names = sorted({reference(schema) for schema in schemas.values()})
+            hint = did_you_mean(name[-1], names, f"The schemas are {', '.join(names)}.")
+            raise UndefinedSchema(f"schema {reference(*name)} does not exist", hint)
+        tables = self._committed("true")
+        return [
+            t for table_id, t in sorted(tables.items()) if self._scope.path(table_id)[:2] == place
+        ]
+
+    def tables(self, ids: Collection[str]) -> list[Table]:
+        missing = [self._scope.path(i)[2] for i in ids if i not in self._seen_by_caller]
+        tables = (self._named(missing) if missing else {}) | self._seen_by_caller
+        return [tables[table_id] for table_id in ids if table_id in tables]
+
+    def dropped(self, ids: Collection[str]) -> set[str]:
+        attached = {
+            fold(name) for (name,) in self.query("SELECT database_name FROM duckdb_databases()")
+        }
+        absent = set(ids) - {table.id for table in self.tables(ids)}
+        return {table_id for table_id in absent if self._scope.path(table_id)[0] in attached}
+
+    def default_schema(self) -> str:
+        return self._scope.schema
+
+    def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
+        row_count, reader, fed = self._reader(table, columns, exact=exact)
+        signatures = dict(zip(fed, reader.signatures(), strict=False))  # none, or a filler too
+        return Reading(
+            row_count, [signatures.get(c.id) or Signature.empty(c.kind) for c in columns]
+        )
+
+    def sample(self, table: Table) -> list[Texts]:
+        texts = self._reader(table, table.columns, exact=False)[1].texts()
+        return texts or [Texts.of([], column.kind) for column in table.columns]
+
+    def _reader(
+        self, table: Table, columns: Sequence[Column], *, exact: bool
+    ) -> tuple[int, ArrowReader, list[str]]:
+        """The table's row count, its rows, and the ids of the columns that these have."""
+        handed = self._handed.get(table.id, {})
+        if "reader" in handed:
+            only = handed["only_column"]
+            fed = [column.id for column in table.columns] if only is None else [fold(only)]
+            if {column.id for column in columns} <= set(fed):
+                return handed["row_count"], handed["reader"], fed
+        rows = f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table.sql}"
+        feeding = self._inbox.feeding_sql(rows, exact=exact)
+        ((token, row_count),) = self.query(f"SELECT {feeding}, (SELECT count(*) FROM {table.sql})")
+        return row_count, self._inbox.take(token), [column.id for column in columns]
+
+    def fingerprint(self, table: Table) -> str | None:
+        """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""
+        content = self._handed.get(table.id, {}).get("fingerprint")
+        try:
+            content = content or self.query(f"SELECT {FINGERPRINT} FROM {table.sql}")[0][0]
+        except QueryFailed:
+            return None
+        return f"{table.marker}:{content}"
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        return fetch(self._cursor, sql)

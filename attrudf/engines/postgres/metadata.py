@@ -1,0 +1,188 @@
+"""What PostgreSQL's catalogs say about tables, and which table a name finds."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from dataclasses import replace
+from importlib.resources import files
+from typing import Any
+
+from attrudf.engines.labels import read_labels
+from attrudf.engines.postgres.connection import Connection
+from attrudf.engines.postgres.values import KIND_OF_OUTPUT
+from attrudf.errors import (
+    InvalidName,
+    PermissionDenied,
+    UndefinedSchema,
+    UndefinedTable,
+    did_you_mean,
+)
+from attrudf.names import identifier, reference
+from attrudf.signature import Kind
+from attrudf.tables import Column, ForeignKey, Relation, Table
+
+_TABLES = files("attrudf.sql").joinpath("postgres/tables.query.sql").read_text()
+_RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+_HAS_ROWS = "relkind IN ('r', 'p', 'm', 'v', 'f')"
+_IS_USERS_SCHEMA = "nspname !~ '^(pg_|information_schema$|attrudf$)'"
+_LENGTH_HEADER = 4  # what a length modifier counts beyond the length
+
+
+class Metadata:
+    def __init__(self, connection: Connection, search_path: list[str]) -> None:
+        self._connection = connection
+        self._search_path = search_path
+        self.outputs: dict[tuple[str, str], str] = {}  # output functions, by table and column id
+
+    def tables(self, ids: Collection[str]) -> list[Table]:
+        if not ids:
+            return []
+        # A standby does not count the changes that it replays.
+        ((counts_changes, _),) = self._connection.query(
+            "SELECT current_setting('track_counts')::bool AND NOT pg_is_in_recovery() AS counts,"
+            " pg_stat_clear_snapshot()::text"
+        )
+        rows = self._connection.query(_TABLES, list(ids), self._search_path)
+        return [self._table(json.loads(text), counts_changes) for (text,) in rows]
+
+    def find_table(self, name: tuple[str, ...]) -> Table:
+        *qualifiers, table_name = name
+        schemas = [self._find_schema(tuple(qualifiers))] if qualifiers else self._search_path
+        found = self._connection.query(
+            f"SELECT c.oid::text, {_HAS_ROWS} FROM {_RELATIONS}"
+            " WHERE relname = $1::name AND nspname = ANY ($2::name[])"
+            " ORDER BY array_position($2::name[], nspname) LIMIT 1",
+            table_name,
+            schemas,
+        )
+        wanted = reference(*name)
+        if not found or not found[0][1]:
+            hint = did_you_mean(wanted, self._table_references(), "Check its name and schema.")
+            raise UndefinedTable(f"table {wanted} does not exist", hint)
+        if tables := self.tables([found[0][0]]):
+            return tables[0]
+        raise PermissionDenied(
+            f"permission denied for table {wanted}", "Ask its owner to GRANT SELECT on it."
+        )
+
+    def schema_tables(self, name: tuple[str, ...]) -> list[Table]:
+        rows = self._connection.query(
+            f"SELECT c.oid::text FROM {_RELATIONS}"
+            f" WHERE nspname = $1::name AND {_HAS_ROWS} AND NOT relispartition AND NOT EXISTS ("
+            "  SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid"
+            "  AND objsubid = 0 AND deptype = 'e')",  # an extension's, such as our own views
+            self._find_schema(name),
+        )
+        return self.tables([table_id for (table_id,) in rows])
+
+    def with_labels(self, table: Table) -> Table:
+        """Reading a CHECK constraint locks its table, so only tables named in a call get labels."""
+        rows = self._connection.query(
+            "SELECT attnum::text,"
+            " ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid IN (atttypid, typbasetype)"
+            "  ORDER BY enumsortorder) AS labels,"
+            " ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE contype = 'c'"
+            "  AND (conrelid = attrelid AND conkey = ARRAY[attnum] OR contypid = atttypid)"
+            " ) AS checks FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
+            " WHERE attrelid = $1::oid AND attnum > 0",
+            table.id,
+        )
+        labels = {
+            column_id: next(filter(None, map(read_labels, checks)), tuple(enum_labels))
+            for column_id, enum_labels, checks in rows
+        }
+        columns = [replace(column, labels=labels.get(column.id, ())) for column in table.columns]
+        return replace(table, columns=tuple(columns))
+
+    def _find_schema(self, name: tuple[str, ...]) -> str:
+        *database, schema = name
+        ((current, found, is_usable),) = self._connection.query(
+            "SELECT current_database()::text, nspname::text, has_schema_privilege(n.oid, 'USAGE')"
+            " FROM (SELECT) one LEFT JOIN pg_namespace n"
+            " ON nspname = $1::name OR $1 = 'pg_temp' AND n.oid = pg_my_temp_schema()",
+            schema,
+        )
+        if database not in ([], [current]):
+            raise InvalidName(
+                f"{reference(*name)} is not a schema of this database",
+                "To reach another database, see export_signatures and import_signatures.",
+            )
+        if found is None:
+            rows = self._connection.query(
+                f"SELECT nspname::text FROM pg_namespace WHERE {_IS_USERS_SCHEMA}"
+            )
+            names = sorted(reference(name) for (name,) in rows)
+            hint = did_you_mean(schema, names, f"The schemas include {', '.join(names[:12])}.")
+            raise UndefinedSchema(f"schema {reference(schema)} does not exist", hint)
+        if not is_usable:
+            raise PermissionDenied(
+                f"permission denied for schema {reference(schema)}",
+                "Ask its owner to GRANT USAGE on it.",
+            )
+        return found
+
+    def _table_references(self) -> list[str]:
+        rows = self._connection.query(
+            f"SELECT nspname::text, relname::text FROM {_RELATIONS}"
+            f" WHERE {_HAS_ROWS} AND {_IS_USERS_SCHEMA} AND has_schema_privilege(n.oid, 'USAGE')"
+            " AND has_any_column_privilege(c.oid, 'SELECT')"
+        )
+        return [reference(*row[row[0] in self._search_path :]) for row in rows]
+
+    def _table(self, found: dict[str, Any], counts_changes: bool) -> Table:
+        schema, name, rows = found["schema"], found["name"], found["columns"] or []
+        columns = tuple(_column(*row) for row in rows if row[2])
+        readable = {column.id for column in columns}
+        self.outputs.update({(found["id"], row[0]): row[4] for row in rows})
+        # Rows that depend on who asks can change with no trace in the table.
+        depends_on_caller = found["is_computed"] or found["is_filtered"]
+        return Table(
+            id=found["id"],
+            schema=schema,
+            name=name,
+            reference=reference(name) if found["found_in"] == schema else reference(schema, name),
+            sql=identifier(schema, name),
+            relation=Relation.VIEW if found["is_computed"] else Relation.TABLE,
+            columns=columns,
+            comment=found["comment"] or "",
+            keys=tuple(tuple(key) for key in found["keys"] or () if readable.issuperset(key)),
+            foreign_keys=tuple(
+                ForeignKey(tuple(own), parent, tuple(parents))
+                for own, parent, parents in found["foreign_keys"] or ()
+                if readable.issuperset(own)
+            ),
+            is_temporary=found["is_temporary"],
+            is_partitioned=found["is_partitioned"],
+            marker=hashlib.sha256(found["marker"].encode()).hexdigest()[:16]
+            if counts_changes
+            else "",
+            marker_is_complete=counts_changes and not depends_on_caller,
+            runs_others_code=found["is_computed"] and not found["is_own"],
+            unreadable=frozenset(row[1] for row in rows if not row[2]),
+        )
+
+
+def _column(
+    column_id: str,
+    name: str,
+    _is_readable: bool,
+    data_type: str,
+    output: str,
+    comment: str | None,
+    modifier: int,
+    is_nullable: bool,
+    has_default: bool,
+    is_generated: bool,
+) -> Column:
+    has_length = output in ("varcharout", "bpcharout") and modifier > 0
+    return Column(
+        id=column_id,
+        name=name,
+        data_type=data_type,
+        kind=KIND_OF_OUTPUT.get(output, Kind.TEXT),
+        comment=comment or "",
+        max_length=modifier - _LENGTH_HEADER if has_length else None,
+        is_nullable=is_nullable,
+        has_default=has_default,
+        is_generated=is_generated,
+    )

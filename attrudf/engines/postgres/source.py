@@ -1,0 +1,151 @@
+"""The user's tables in PostgreSQL, for the length of one call."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED, Reading
+from attrudf.engines.postgres.connection import Connection, apply_settings
+from attrudf.engines.postgres.metadata import Metadata
+from attrudf.engines.postgres.values import (
+    SPELLING_SETTINGS,
+    STREAM_ENCODING_SQL,
+    row_sql,
+    value_sql,
+)
+from attrudf.errors import QueryFailed
+from attrudf.names import identifier
+from attrudf.signature import Signature, Texts, compute_signatures, merge
+from attrudf.signature.texts import MAX_VALUE_BYTES
+from attrudf.tables import Column, Relation, Table
+
+LOCK_WAIT = "2s"
+_SAMPLE_PAGES = 1500  # many pages, thinned by row: a few whole ones misjudge sorted columns
+_BATCH_BYTES = 1 << 22  # a cancel is noticed only between batches
+_FETCH_BYTES = 1 << 25  # if every value were as long as a signature reads
+_HASH_RANGE = 1 << 31
+
+_PAGES = """
+    WITH RECURSIVE member (oid) AS (
+        SELECT $1::oid UNION SELECT inhrelid FROM pg_inherits JOIN member ON inhparent = member.oid
+    )
+    SELECT (sum(pg_relation_size(oid)) / current_setting('block_size')::int)::int8 FROM member
+"""
+
+
+class PostgresSource:
+    """Its own queries run under OWN_SETTINGS, which the connection must have in force."""
+
+    def __init__(self, connection: Connection, callers_search_path: str) -> None:
+        self._connection = connection
+        self._callers_settings = {"search_path": callers_search_path}
+        with connection.undone():
+            apply_settings(connection, self._callers_settings)
+            ((search_path, self._default_schema),) = connection.query(
+                "SELECT pg_catalog.current_schemas(true)::pg_catalog.text[],"
+                " pg_catalog.current_schema()::pg_catalog.text"
+            )
+        ((self._encoding,),) = connection.query(f"SELECT {STREAM_ENCODING_SQL}")
+        self._metadata = Metadata(connection, search_path)
+
+    def table(self, name: tuple[str, ...]) -> Table:
+        table = self._metadata.find_table(name)
+        try:
+            with self._reading():
+                return self._metadata.with_labels(table)
+        except QueryFailed:  # it is locked: reading it will say so
+            return table
+
+    def schema_tables(self, name: tuple[str, ...]) -> list[Table]:
+        return self._metadata.schema_tables(name)
+
+    def tables(self, ids: Collection[str]) -> list[Table]:
+        return self._metadata.tables(ids)
+
+    def dropped(self, ids: Collection[str]) -> set[str]:
+        sql = "SELECT unnest($1) EXCEPT SELECT oid::text FROM pg_class"
+        return {table_id for (table_id,) in self._connection.query(sql, list(ids))}
+
+    def default_schema(self) -> str:
+        return self._default_schema or "public"
+
+    def fingerprint(self, table: Table) -> str | None:
+        return table.marker if table.marker_is_complete else None
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        with self._reading():
+            return self._connection.query(sql)
+
+    def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
+        kinds = [column.kind for column in columns]
+        signatures = [Signature.empty(kind) for kind in kinds]
+        with self._rows(table, columns, exact=exact) as (row_count, batches):
+            for batch in batches:
+                new = compute_signatures(Texts.from_stream(batch, kinds))
+                signatures = [
+                    merge([a, b]) if a.rows else b for a, b in zip(signatures, new, strict=True)
+                ]
+        return Reading(max([row_count or 0] + [s.rows for s in signatures]), signatures)
+
+    def sample(self, table: Table) -> list[Texts]:
+        with self._rows(table, table.columns, exact=False) as (_, batches):
+            return Texts.from_stream(b"".join(batches), [column.kind for column in table.columns])
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """Locks are waited for briefly and given back after, so that no DDL queues behind us."""
+        with self._connection.undone():
+            apply_settings(self._connection, {"lock_timeout": LOCK_WAIT, **SPELLING_SETTINGS})
+            yield
+
+    @contextmanager
+    def _rows(
+        self, table: Table, columns: Sequence[Column], *, exact: bool
+    ) -> Iterator[tuple[int | None, Iterator[bytes]]]:
+        """The table's row count, unless every row is about to be read, and batches of rows."""
+        outputs = self._metadata.outputs
+        values = [value_sql(identifier(c.name), outputs[table.id, c.id]) for c in columns]
+        with self._reading():
+            pages = 0
+            if table.relation == Relation.TABLE and not exact:
+                pages = self._connection.query(_PAGES, table.id)[0][0] or 0
+            # Views and policies may call functions that count on the caller's search path.
+            apply_settings(self._connection, self._callers_settings)
+            row_count, rows = (None, table.sql) if exact else self._sampled(table, columns, pages)
+            sql = f"SELECT {row_sql(values, self._encoding)} AS fields FROM {rows}"
+            yield row_count, self._batches(sql, len(columns))
+
+    def _sampled(self, table: Table, columns: Sequence[Column], pages: int) -> tuple[int, str]:
+        """The table's row count, and what follows FROM in a query for about SAMPLE_ROWS rows."""
+        share = _SAMPLE_PAGES / max(pages, 1)
+        while True:
+            rows = table.sql
+            if share < 1:
+                rows += (
+                    f" TABLESAMPLE pg_catalog.system({100 * share:.9f}) REPEATABLE ({SAMPLE_SEED})"
+                )
+            ((count,),) = self._connection.query(f"SELECT pg_catalog.count(*) FROM {rows}")
+            if share >= 1 or count >= SAMPLE_ROWS:
+                break
+            share *= 4  # wide rows, or pages that are mostly empty
+        row_count = round(count / min(share, 1))
+        if count <= SAMPLE_ROWS:
+            return row_count, rows
+        lot = "pg_catalog.hashtid(ctid)"
+        if table.relation == Relation.VIEW:
+            names = ", ".join(identifier(column.name) for column in columns)
+            number = 'pg_catalog.row_number() OVER () AS "attrudf row"'
+            rows = f"(SELECT {names}, {number} FROM {rows}) AS numbered"
+            lot = 'pg_catalog.hashint8("attrudf row")'
+        limit = round(_HASH_RANGE * (2 * SAMPLE_ROWS / count - 1))
+        return row_count, f"{rows} WHERE {lot} OPERATOR(pg_catalog.<) {limit}"
+
+    def _batches(self, sql: str, width: int) -> Iterator[bytes]:
+        held: list[bytes] = []
+        for rows in self._connection.stream(sql, max(_FETCH_BYTES // (width * MAX_VALUE_BYTES), 1)):
+            held.append(b"".join(rows))
+            if sum(map(len, held)) >= _BATCH_BYTES:
+                yield b"".join(held)
+                held = []
+        if held:
+            yield b"".join(held)

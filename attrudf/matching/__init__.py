@@ -1,0 +1,1 @@
+"""Signatures in, scores out. Nothing here knows a database."""

@@ -1,0 +1,145 @@
+"""How a Python function becomes a SQL call.
+
+The function's name, parameters, defaults and docstring are the call's; the NamedTuple that it
+returns a list of gives the result's columns. Both engines build their SQL from this.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Annotated, Any, NewType, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from attrudf.errors import InvalidArgument
+
+
+class Needs(Enum):
+    """What a call needs of a table that an argument names. DuckDB must know before it starts."""
+
+    NAME = "its metadata"
+    ROWS = "its metadata and a sample"
+    ROWS_TO_STORE = "its metadata, its fingerprint, and a sample or, with `exact`, all rows"
+    COLUMN_NAME = "the metadata of the column's table"
+    COLUMN_ROWS = "the metadata of the column's table, and a sample of that column"
+    SEARCH = "a sample, if it is a table and not a schema"
+
+
+TableName = Annotated[str, Needs.NAME]
+TableToRead = Annotated[str, Needs.ROWS]
+TablesToRead = Annotated[list[str] | None, Needs.ROWS]
+TableToProfile = Annotated[str, Needs.ROWS_TO_STORE]
+ColumnName = Annotated[str, Needs.COLUMN_NAME]
+ColumnToRead = Annotated[str, Needs.COLUMN_ROWS]
+Within = Annotated[list[str] | None, Needs.SEARCH]
+
+BigInt = NewType("BigInt", int)
+Json = NewType("Json", str)
+Examples = list[str | None]  # an array of any type, as text
+
+
+class Style(Enum):
+    FUNCTION = "SELECT * FROM name(...)"
+    VIEW = "SELECT * FROM name"
+    PROCEDURE = "CALL name(...)"
+    SCALAR = "SELECT name(...)"  # takes no catalog, and gives NULL for a NULL
+
+
+REQUIRED = inspect.Parameter.empty
+
+
+@dataclass(frozen=True)
+class Field:
+    """A parameter, or a column of a result."""
+
+    name: str
+    type: Any  # str, int, BigInt, float, bool, bytes, datetime, Json, list[str] or Examples
+    is_nullable: bool = False
+    needs: Needs | None = None
+    default: Any = REQUIRED
+
+    def from_json(self, value: Any) -> Any:
+        if value is None:
+            if self.is_nullable:
+                return None
+            raise InvalidArgument(f"{self.name} must not be NULL")
+        if self.type is bytes:
+            return bytes.fromhex(value.removeprefix("\\x"))
+        if isinstance(value, list):
+            if any(isinstance(item, list) for item in value):
+                raise InvalidArgument(f"{self.name} must be an array of one dimension")
+            if self.type != Examples and None in value:
+                raise InvalidArgument(f"{self.name} must not hold NULL")
+        return float(value) if self.type is float else value
+
+
+@dataclass(frozen=True)
+class Operation:
+    function: Callable[..., Any]
+    style: Style
+    parameters: tuple[Field, ...]
+    columns: tuple[Field, ...]
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def comment(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    def run(self, catalog: Any, arguments: list[Any]) -> list[tuple[Any, ...]]:
+        """The rows of a call whose arguments came as JSON."""
+        if self.style == Style.SCALAR and None in arguments:
+            return [(None,)]
+        values = [
+            field.from_json(value) for field, value in zip(self.parameters, arguments, strict=True)
+        ]
+        if self.style == Style.SCALAR:
+            return [(self.function(*values),)]
+        return self.function(catalog, *values) or []
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _declare(style: Style) -> Callable[[F], F]:
+    def declare(function: F) -> F:
+        hints = get_type_hints(function, include_extras=True)
+        parameters = list(inspect.signature(function).parameters.values())
+        if style == Style.SCALAR:
+            columns = {"value": hints["return"]}
+        else:
+            del parameters[0]  # the catalog
+            columns = (
+                {} if style == Style.PROCEDURE else get_type_hints(get_args(hints["return"])[0])
+            )
+        OPERATIONS[function.__name__] = Operation(
+            function,
+            style,
+            tuple(_field(p.name, hints[p.name], p.default) for p in parameters),
+            tuple(_field(name, hint) for name, hint in columns.items()),
+        )
+        return function
+
+    return declare
+
+
+def _field(name: str, hint: Any, default: Any = REQUIRED) -> Field:
+    needs = None
+    if get_origin(hint) is Annotated:
+        hint, needs = get_args(hint)
+    is_nullable = get_origin(hint) in (Union, UnionType)
+    if is_nullable:
+        (hint,) = set(get_args(hint)) - {NoneType}
+    assert hint in (str, int, BigInt, float, bool, bytes, datetime, Json, list[str], Examples), hint
+    return Field(name, hint, is_nullable, needs, default)
+
+
+sql_function = _declare(Style.FUNCTION)
+sql_view = _declare(Style.VIEW)
+sql_procedure = _declare(Style.PROCEDURE)
+sql_scalar = _declare(Style.SCALAR)

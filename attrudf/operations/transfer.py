@@ -1,0 +1,59 @@
+"""Calls that carry signatures between databases."""
+
+from typing import NamedTuple
+
+from attrudf.catalog import Catalog
+from attrudf.catalog.document import read_document, write_document
+from attrudf.errors import InvalidArgument, UndefinedObject, UndefinedSchema, did_you_mean
+from attrudf.names import parse_reference, reference
+from attrudf.operations.declaration import Within, sql_function
+
+
+class Export(NamedTuple):
+    document: str
+
+
+@sql_function
+def export_signatures(catalog: Catalog, within: Within = None) -> list[Export]:
+    """The signatures that you may see as one JSON document, for import_signatures elsewhere."""
+    return [Export(write_document(catalog.search(within)))]
+
+
+class ImportedTable(NamedTuple):
+    table_name: str
+    column_count: int
+
+
+@sql_function
+def import_signatures(catalog: Catalog, document: str, source_name: str) -> list[ImportedTable]:
+    """Makes the tables of an exported document answer to 'source_name.table', in place of any
+    that were imported under that name before."""
+    name = _plain_name(source_name)
+    try:
+        catalog.source.schema_tables((name,))
+    except UndefinedSchema:
+        tables = catalog.imports.replace(name, read_document(document))
+        return [ImportedTable(table.reference, len(table.columns)) for table in tables]
+    raise InvalidArgument(f"{reference(name)} is a schema here", "Choose another source_name.")
+
+
+@sql_function
+def forget_import(catalog: Catalog, source_name: str) -> list[ImportedTable]:
+    """Removes the tables that were imported under a name, and lists them."""
+    name = _plain_name(source_name)
+    tables = [table for table in catalog.imports.tables if table.schema == name]
+    if not tables:
+        known = {table.schema for table in catalog.imports.tables}
+        hint = did_you_mean(name, known, "Imports show in the view column_signatures.")
+        raise UndefinedObject(f"nothing was imported as {reference(name)}", hint)
+    catalog.imports.replace(name, [])
+    return [ImportedTable(table.reference, len(table.columns)) for table in tables]
+
+
+def _plain_name(source_name: str) -> str:
+    name, *more = parse_reference(source_name)
+    if more:
+        raise InvalidArgument(
+            f"source_name {source_name!r} has a dot", "Use one word, such as 'legacy'."
+        )
+    return name

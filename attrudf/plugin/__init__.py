@@ -1,0 +1,1 @@
+"""Puts the operations into each engine as SQL."""

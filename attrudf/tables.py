@@ -1,0 +1,102 @@
+"""Tables and columns as all of attrudf sees them, whatever the engine."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from attrudf.errors import PermissionDenied, UndefinedColumn, did_you_mean
+from attrudf.names import fold, reference
+from attrudf.signature import Kind, Signature
+
+
+class Relation(StrEnum):
+    TABLE = "table"  # holds its own rows; also partitioned tables and materialised views
+    VIEW = "view"  # computes its rows when asked; also foreign tables and data frames
+    IMPORTED = "imported"  # has signatures and no rows
+
+
+@dataclass(frozen=True)
+class Column:
+    id: str  # unique in its table; follows a rename where the engine can
+    name: str
+    data_type: str  # as the engine spells it in a cast
+    kind: Kind
+    comment: str = ""
+    max_length: int | None = None
+    is_nullable: bool = True
+    has_default: bool = False
+    is_generated: bool = False  # takes no value from an INSERT
+    labels: tuple[str, ...] = ()  # of its enum or CHECK list; known for tables named in a call
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    """A declared constraint, by ids."""
+
+    columns: tuple[str, ...]
+    parent: str
+    parent_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    id: str
+    schema: str
+    name: str
+    reference: str  # the shortest name that finds it
+    sql: str  # its full name, quoted
+    relation: Relation
+    columns: tuple[Column, ...]  # those that the caller may read
+    comment: str = ""
+    keys: tuple[tuple[str, ...], ...] = ()  # declared unique sets of column ids, primary key first
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    is_temporary: bool = False
+    is_partitioned: bool = False
+    marker: str = ""  # known without reading rows; if it changes, the table has changed
+    marker_is_complete: bool = False  # whether every change of the table changes the marker
+    runs_others_code: bool = False  # reading it runs code that another role controls
+    ignores_case: bool = False
+    unreadable: frozenset[str] = frozenset()  # the names of its other columns
+
+    def column(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        for column in self.columns if self.ignores_case else ():
+            if fold(column.name) == fold(name):
+                return column
+        wanted = f"{self.reference}.{reference(name)}"
+        if name in self.unreadable:
+            raise PermissionDenied(
+                f"permission denied for column {wanted}", "Ask its owner to GRANT SELECT on it."
+            )
+        names = [reference(column.name) for column in self.columns]
+        hint = did_you_mean(name, names, f"Its columns include {', '.join(names[:12])}.")
+        raise UndefinedColumn(f"column {wanted} does not exist", hint)
+
+    def column_reference(self, column: Column) -> str:
+        return f"{self.reference}.{reference(column.name)}"
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnProfile:
+    table: Table
+    column: Column
+    signature: Signature
+    row_count: int  # of the table; more than `signature.rows` if that comes from a sample
+
+    @property
+    def reference(self) -> str:
+        return self.table.column_reference(self.column)
+
+    @property
+    def distinct_count(self) -> float:
+        return self.signature.distinct_count(self.row_count)
+
+
+@dataclass(frozen=True, eq=False)
+class TableProfile:
+    table: Table
+    row_count: int
+    columns: tuple[ColumnProfile, ...]  # without those that could not be read
+    fingerprint: str | None = None  # of the rows when they were profiled, where one was stored
+    is_stale: bool | None = False  # None where only reading the table can tell

@@ -1,0 +1,72 @@
+"""plpy as a connection."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from attrudf.engines.postgres.connection import (
+    CANCELLED,
+    OWN_SETTINGS,
+    Cancelled,
+    Parameter,
+    apply_settings,
+    parameter_type,
+)
+from attrudf.errors import QueryFailed
+
+_NOT_ALLOWED_TO_COMMIT = "2D000"
+
+
+class _Undo(Exception):
+    """Leaves a subtransaction by the door that rolls it back."""
+
+
+class ServerConnection:
+    def __init__(self, plpy: Any, *, may_commit: bool) -> None:
+        self._plpy = plpy
+        self._may_commit = may_commit
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._plpy.SPIError as error:
+            sqlstate = getattr(error, "sqlstate", None)
+            if sqlstate == CANCELLED:
+                raise Cancelled(str(error)) from None
+            hint = error.spidata[2] if hasattr(error, "spidata") else None
+            raise QueryFailed(str(error), hint, sqlstate) from None
+
+    def query(self, sql: str, *parameters: Parameter) -> list[tuple[Any, ...]]:
+        with self._translated_errors():
+            plan = self._plpy.prepare(sql, [parameter_type(value) for value in parameters])
+            result = plan.execute(parameters)
+        rows = [tuple(row.values()) for row in result]
+        assert not rows or len(rows[0]) == len(result.colnames()), "columns need names of their own"
+        return rows
+
+    def stream(self, sql: str, batch_rows: int) -> Iterator[list[bytes]]:
+        with self._translated_errors():
+            cursor = self._plpy.cursor(sql)
+            while rows := cursor.fetch(batch_rows):
+                (name,) = rows[0]
+                yield [row[name] for row in rows]
+            cursor.close()
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        with suppress(_Undo), self._plpy.subtransaction():
+            yield
+            raise _Undo
+
+    def commit(self) -> None:
+        if not self._may_commit:
+            return
+        try:
+            with self._translated_errors():
+                self._plpy.commit()
+        except QueryFailed as error:
+            if error.sqlstate != _NOT_ALLOWED_TO_COMMIT:
+                raise
+            self._may_commit = False  # the call is inside the user's transaction
+        apply_settings(self, OWN_SETTINGS)

@@ -1,0 +1,82 @@
+-- What attrudf knows of the relations whose OIDs are in $1, as one JSON object each.
+-- It takes no lock on them, so it never waits.
+SELECT json_build_object(
+    'id', c.oid::text,
+    'schema', n.nspname,
+    'name', c.relname,
+    'comment', (
+        SELECT description FROM pg_description
+        WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0
+    ),
+    'is_temporary', c.relpersistence = 't',
+    'is_partitioned', c.relkind = 'p',
+    'is_computed', family.is_computed,
+    'is_own', pg_get_userbyid(c.relowner) = current_user,
+    'is_filtered', row_security_active(c.oid),
+    'marker', family.marker,
+    -- The first schema of the caller's search path, $2, that has something of this name.
+    'found_in', (
+        SELECT path.name
+        FROM unnest($2) WITH ORDINALITY AS path (name, position)
+        JOIN pg_namespace AS other_schema ON other_schema.nspname = path.name::name
+        JOIN pg_class AS other ON other.relnamespace = other_schema.oid AND other.relname = c.relname
+        ORDER BY path.position
+        LIMIT 1
+    ),
+    'columns', (
+        SELECT json_agg(json_build_array(
+            a.attnum::text,
+            a.attname,
+            has_column_privilege(c.oid, a.attnum, 'SELECT'),
+            format_type(a.atttypid, a.atttypmod),
+            t.typoutput::text,
+            (
+                SELECT description FROM pg_description
+                WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum
+            ),
+            greatest(a.atttypmod, t.typtypmod),
+            NOT (a.attnotnull OR t.typnotnull),
+            a.atthasdef OR a.attidentity <> '' OR t.typdefaultbin IS NOT NULL,
+            a.attgenerated <> '' OR a.attidentity = 'a'
+        ) ORDER BY a.attnum)
+        FROM pg_attribute AS a
+        JOIN pg_type AS t ON t.oid = a.atttypid
+        WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+    ),
+    'keys', (
+        SELECT json_agg((indkey::int2[])[0:indnkeyatts - 1]::text[] ORDER BY NOT indisprimary, indexrelid)
+        FROM pg_index
+        WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+    ),
+    'foreign_keys', (
+        SELECT json_agg(json_build_array(conkey::text[], confrelid::text, confkey::text[]) ORDER BY oid)
+        FROM pg_constraint
+        WHERE conrelid = c.oid AND contype = 'f' AND conparentid = 0
+    )
+)::text AS description
+FROM pg_class AS c
+JOIN pg_namespace AS n ON n.oid = c.relnamespace
+CROSS JOIN LATERAL (
+    -- A table's rows are also those of its partitions and heirs. A session's own changes show in
+    -- the xact counters until they are flushed to the shared ones.
+    WITH RECURSIVE member (oid) AS (
+        SELECT c.oid
+        UNION
+        SELECT inhrelid FROM pg_inherits JOIN member ON inhparent = member.oid WHERE c.relhassubclass
+    )
+    SELECT
+        bool_or((SELECT relkind IN ('v', 'f') FROM pg_class WHERE oid = member.oid)) AS is_computed,
+        string_agg(concat(
+            pg_relation_filenode(oid), ':',
+            pg_stat_get_tuples_inserted(oid) + pg_stat_get_xact_tuples_inserted(oid)
+            + pg_stat_get_tuples_updated(oid) + pg_stat_get_xact_tuples_updated(oid)
+            + pg_stat_get_tuples_deleted(oid) + pg_stat_get_xact_tuples_deleted(oid)
+        ), ',' ORDER BY oid) AS marker
+    FROM member
+) AS family
+WHERE c.oid = ANY ($1::oid[])
+    AND c.relkind IN ('r', 'p', 'm', 'v', 'f')
+    AND has_schema_privilege(n.oid, 'USAGE')
+    AND has_any_column_privilege(c.oid, 'SELECT')
+    AND NOT pg_is_other_temp_schema(n.oid)
+ORDER BY n.nspname, c.relname

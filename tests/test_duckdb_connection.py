@@ -1,0 +1,67 @@
+"""What connect() and register() promise."""
+
+import duckdb
+import pandas
+
+import attrudf
+from tests.databases import Database
+
+
+def row_counts(db, table):
+    return set(db.column(f"SELECT row_count FROM profile_table('{table}')"))
+
+
+def test_a_named_table_is_what_the_callers_query_would_see(duck):
+    duck.execute("CREATE TABLE t AS FROM range(3)", "BEGIN", "INSERT INTO t VALUES (9)")
+    assert row_counts(duck, "t") == {4}
+    duck.execute("ROLLBACK", "CREATE TEMP TABLE t AS FROM range(5)")
+    assert row_counts(duck, "t") == {5}
+    assert row_counts(duck, "memory.main.t") == {3}
+    duck.connection.register("frame", pandas.DataFrame({"city": ["Oslo", None]}))
+    assert row_counts(duck, "frame") == {2}
+    assert "frame" in duck.column("SELECT table_name FROM column_signatures")
+
+
+def test_a_prepared_statement_reads_the_table_each_time(duck):
+    duck.execute("CREATE TABLE t AS FROM range(3)")
+    duck.execute("PREPARE p AS SELECT distinct_count FROM profile_table('t')")
+    assert duck.value("EXECUTE p") == 3
+    duck.execute("INSERT INTO t VALUES (9)")
+    assert duck.value("EXECUTE p") == 4
+    query = "SELECT distinct_count FROM profile_table(?, exact => ?)"
+    assert duck.connection.execute(query, ["t", True]).fetchall() == [(4,)]
+
+
+def test_the_catalog_lasts_and_its_file_opens_in_plain_duckdb(tmp_path):
+    with attrudf.connect(tmp_path / "attrudf.duckdb") as connection:
+        connection.execute("CREATE TABLE t AS FROM range(3); CALL profile_schema('main')")
+    path = (tmp_path / "attrudf.duckdb").rename(tmp_path / "renamed.duckdb")
+    with duckdb.connect(path) as plain:
+        assert plain.execute("SELECT count(*) FROM attrudf.signatures").fetchall() == [(1,)]
+        assert plain.execute("FROM duckdb_views() WHERE NOT internal").fetchall() == []
+        db = Database(attrudf.register(attrudf.register(plain)))
+        assert db.column("SELECT table_name FROM column_signatures") == ["t"]
+
+
+def test_a_read_only_database_is_profiled_for_the_life_of_the_connection(tmp_path):
+    path = tmp_path / "data.duckdb"
+    with attrudf.connect(path) as connection:
+        connection.execute("CREATE TABLE old AS FROM range(3); CALL profile_schema('main')")
+        connection.execute("CREATE TABLE new AS FROM range(3)")
+    before = path.read_bytes()
+    for _ in range(2):
+        with attrudf.connect(path, read_only=True) as connection:
+            db = Database(connection)
+            assert db.column("SELECT table_name FROM column_signatures") == ["old"]
+            db.profile()
+            assert db.column("SELECT table_name FROM column_signatures") == ["new", "old"]
+    assert path.read_bytes() == before
+
+
+def test_names_follow_use_and_attach(duck):
+    duck.execute(
+        "CREATE SCHEMA s", "CREATE TABLE s.t AS FROM range(2)", "CREATE TABLE t AS FROM range(3)"
+    )
+    duck.execute("ATTACH ':memory:' AS other", "CREATE TABLE other.t AS FROM range(4)", "USE s")
+    assert [row_counts(duck, name) for name in ("t", "main.t", "other.t")] == [{2}, {3}, {4}]
+    assert sorted(duck.column("SELECT row_count FROM column_signatures")) == [2, 3, 4]
