@@ -34,9 +34,12 @@ class Decisions:
     def all(self) -> list[Decision]:
         return list(self._by_pair.values())
 
+    def on(self, one: ColumnKey, other: ColumnKey) -> Decision | None:
+        return self._by_pair.get(frozenset((one, other)))
+
     def verdict(self, one: ColumnKey, other: ColumnKey) -> bool | None:
         """True if the pair is accepted, False if it is rejected."""
-        decision = self._by_pair.get(frozenset((one, other)))
+        decision = self.on(one, other)
         return None if decision is None else decision.is_accepted
 
     def about(self, table_id: str) -> list[tuple[str, ColumnKey, bool]]:

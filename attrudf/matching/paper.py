@@ -96,7 +96,9 @@ def classify(method: str, test: Signature, training: Sequence[Signature]) -> tup
     scores = np.full(len(training), np.nan)
     costs = np.full((2, len(training)), np.inf)  # the tie breaker, then what decides
     if len(usable):
-        scores[usable], costs[:, usable] = _score(method, test, [training[i] for i in usable])
+        scores[usable], costs[:, usable] = _score(
+            method, test, [training[i] for i in usable.tolist()]
+        )
     return np.lexsort(costs), scores
 
 
