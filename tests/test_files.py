@@ -92,6 +92,7 @@ TWINS = {
         "\n", "\n|---|---|---|---|---|\n", 1
     ),
     "aligned": ALIGNED,
+    "aligned with no-break spaces": ALIGNED.replace(" ", "\u00a0"),
     "aligned with a title": "Prices of the year\n\n" + ALIGNED + "\n(4 rows)\n",
     "spaces and quotes": CLEAN.replace(",,", ",?,")
     .replace("José Mar", '"José Mar"')
@@ -110,6 +111,10 @@ def test_twins_without_a_header(load, twin):
     text = TWINS[twin].decode("utf-16") if twin == "UTF-16" else TWINS[twin]
     report, rows = load(text.split("\n", 1)[1])
     assert (report.header, report.columns, rows) == (None, [f"column{n}" for n in range(5)], ROWS)
+
+
+def test_very_long_values(load):
+    assert load("id,t\n" + f'1,"{"a, b" * 50_000}"\n' * 2)[1] == [(1, "a, b" * 50_000)] * 2
 
 
 def test_gzip(load):
@@ -150,6 +155,8 @@ def test_the_report_accounts_for_what_is_left_out(load):
             ["time", "v"],
             2,
         ),
+        ("sep=,\namount\n1.5\n2\n", ["amount"], 2),
+        ("Where,What\ncity,sales\nOslo,7\nRome,8\n", ["city", "sales"], 2),
         ("a,b\n", ["a", "b"], 0),
         ("1,2\n", None, 1),
     ],
@@ -215,6 +222,7 @@ def test_quotes(load, text, value):
         ("Fruit,Shade\nFig,Red\nPear,Green\n", "header or data", {"header": True}, ("Fig", "Red")),
         ("a,b,c\n1,2\n3,4,5\n6,7,8\n", "row 2 has 2 of 3", {"pad_rows": True}, (1, 2, None)),
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "row 4 has 2 of 3", {"footnote_rows": 1}, (1, 2, 3)),
+        ("a,b\n1,2\n3,4\n5,6\n7;8\n", "row 5 has 1 of 2", {"footnote_rows": 1}, (1, 2)),
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 3 has 3 cells", {"pad_rows": True}, (1, 2, None)),
         ('id,t\n1,"abc\n2,def\n3,ghi\n', "line 2 has a quote", {"quote": ""}, (1, '"abc')),
         ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n", "start at row 5", {"title_rows": 4}, (5, 6)),

@@ -83,6 +83,15 @@ def test_a_sheet_with_a_title_and_a_total(connection, tmp_path):
     ]
 
 
+def test_zeros_that_a_format_shows_are_kept(connection, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[None, "zip", "n"], [None, 123, 1], [None, 12345, 2]]:
+        book.active.append(row)
+    book.active["B2"].number_format = "00000"
+    book.save(tmp_path / "book.xlsx")
+    assert rows_of(connection, tmp_path / "book.xlsx") == [("00123", 1), ("12345", 2)]
+
+
 def test_several_sheets_need_a_choice(connection, tmp_path):
     path = workbook(tmp_path, North=[["a", "b"], [1, 2]], South=[["a", "b"], [3, 4]])
     with pytest.raises(BadFile, match="'North', 'South'"):
@@ -96,11 +105,11 @@ def test_several_sheets_need_a_choice(connection, tmp_path):
     ("name", "content", "cause"),
     [
         ("absent.csv", None, "no such file"),
-        ("empty.csv", b"", "empty"),
+        ("nothing.csv", b"", "is empty"),
         ("bare.csv", b",,\n,,\n", "no data"),
         ("page.csv", b"<!DOCTYPE html><html>", "HTML"),
         ("binary.dat", bytes(range(256)), "not text"),
-        ("cut.parquet", b"PAR1abc", "Parquet"),
+        ("cut.parquet", b"PAR1abc", "as Parquet"),
         ("cut.xlsx", b"PK\x03\x04abc", "workbook"),
         ("cut.jsonl", b'{"a": 1}\n{"a":', "JSON"),
         ("day.jsonl", b'{"a": "01-02-2024"}', "date_order"),

@@ -1,5 +1,6 @@
 """Columns set apart by spaces. Each way of reading them rewrites the lines with a delimiter."""
 
+import re
 from collections.abc import Callable
 from functools import partial, reduce
 
@@ -12,19 +13,27 @@ Splitter = Callable[[pa.Array], pa.Array]
 
 # A title may run across the gaps between columns; this share of the lines may do so.
 MAX_CROSSING_SHARE = 0.05
+MAX_FIXED_WIDTH = 10_000
 _SEPARATOR = pa.scalar(SEPARATOR, pa.large_string())
 
 
 def splitters(lines: list[str]) -> list[Splitter]:
     """The readings worth trying on a file that starts with these lines."""
-    gaps = _gaps(lines)
+    gaps = _gaps([_with_plain_spaces(line) for line in lines])
     return [_at_spaces, _at_wide_spaces, *([partial(_at_gaps, gaps)] if gaps else [])]
 
 
 def rewrite(text: str, splitter: Splitter) -> str:
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    lines = pc.split_pattern(
+        pa.array([_with_plain_spaces(text)], pa.large_string()), "\n"
+    ).flatten()
     rewritten = pa.LargeListArray.from_arrays([0, len(lines)], splitter(lines))
     return pc.binary_join(rewritten, pa.scalar("\n", pa.large_string()))[0].as_py()
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Web pages align with no-break spaces. Within a number, one parts the thousands."""
+    return re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", text) if "\xa0" in text else text
 
 
 def _at_spaces(lines: pa.Array) -> pa.Array:
@@ -55,7 +64,8 @@ def _at_gaps(gaps: list[int], lines: pa.Array) -> pa.Array:
 
 def _gaps(lines: list[str]) -> list[int]:
     """The positions at which the lines that are padded with spaces all have one."""
-    padded = [line for line in lines if "  " in line.rstrip() and not line.startswith("#")]
+    short = (line for line in lines if len(line) <= MAX_FIXED_WIDTH)
+    padded = [line for line in short if "  " in line.rstrip() and not line.startswith("#")]
     if len(padded) < 2:
         return []
     characters = np.array(padded).view(np.uint32).reshape(len(padded), -1)

@@ -48,10 +48,13 @@ def _is_note(row: Row, kinds: list[Kind], follows_gap: bool) -> bool:
     if len(kinds) == 1:
         return bool(_NOTE.match(cells[0])) and (follows_gap or bool(clashing))
     if len(row) != len(kinds):
-        # A row that was cut short starts like the rows above it.
-        is_prose = len(cells) == 1 and " " in cells[0] and kind_of(cells[0]) is Kind.TEXT
-        is_marked = follows_gap or is_prose or kinds[0] in VALUE_KINDS or _NOTE.match(" ".join(row))
-        return bool(is_marked) and not _starts_like_data(row, kinds)
+        if follows_gap or _NOTE.match(" ".join(row)):
+            return not _starts_like_data(row, kinds)
+        # Right below the data, this may be a row that was cut short or split wrongly.
+        words = re.split(r"[\s,;|]+", " ".join(cells))
+        if fitting or sum(kind_of(word) in VALUE_KINDS for word in words) > len(words) / 3:
+            return False
+        return kinds[0] in VALUE_KINDS or (len(cells) == 1 and len(words) > 1)
     if not row[0] and not follows_gap:
         return False
     if _NOTE.match(" ".join(cells)) or cells[0].endswith(":"):

@@ -16,6 +16,8 @@ MISSING_AMONG_VALUES = (
     *("null", "Null", "None", "-", "--", "–", "—", ".", "..", "..."),
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
+# The start of a Markdown fence, and of the line that tells Excel the delimiter.
+NEVER_DATA = ("```", "sep=")
 CURRENCY_SIGNS = "$€£¥₹"
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attrudf.files.cells import MONTHS
-from attrudf.files.patterns import PLAIN, Readings, all_match, any_true, cast_or_none, sample_of
+from attrudf.files.patterns import PLAIN, Readings, any_true, cast_or_none, starts_like
 
 # As POSIX has it: 69 is 1969, and 68 is 2068.
 FIRST_SHORT_YEAR = "69"
@@ -34,11 +34,10 @@ _MONTH_NUMBERS = {
 
 def read_dates(cells: pa.ChunkedArray) -> Readings:
     """By the order of day and month. 01/02/2024 has two readings."""
-    sample = sample_of(cells)
-    if all_match(sample, _ISO) and (values := _from_iso(cells)) is not None:
+    if starts_like(cells, _ISO) and (values := _from_iso(cells)) is not None:
         return {PLAIN: values}
-    forms = [(order, form + _TIME) for order, form in _FORMS if all_match(sample, form + _TIME)]
-    if all_match(sample, _CLOCK):
+    forms = [(order, form + _TIME) for order, form in _FORMS if starts_like(cells, form + _TIME)]
+    if starts_like(cells, _CLOCK):
         forms = [(PLAIN, _CLOCK)]
     if not forms:
         return {}

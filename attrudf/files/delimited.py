@@ -11,12 +11,13 @@ import pyarrow.csv as arrow_csv
 from attrudf.errors import BadFile, LimitExceeded
 from attrudf.files import aligned
 from attrudf.files.cells import Row
-from attrudf.files.dialect import OFTEN_UNQUOTED, Dialect, split_rows
+from attrudf.files.dialect import MAX_ROW_BYTES, OFTEN_UNQUOTED, Dialect, split_rows
 from attrudf.files.grid import Grid, tidy
 from attrudf.files.options import Options
 from attrudf.files.report import excerpt
 
-MAX_ROW_BYTES = 2**24
+# Each run of uneven rows makes a chunk, and Arrow is slow on very many.
+MAX_CHUNKS = 1000
 
 
 def split_text(text: str, dialect: Dialect, options: Options) -> Grid:
@@ -112,7 +113,8 @@ def _read_uneven(data: bytes, dialect: Dialect, quote: str) -> tuple[pa.Table, d
         rows = split_rows([row.text for row in aside], dialect.separator, quote)
     except (pa.ArrowInvalid, csv.Error) as error:
         raise LimitExceeded(
-            f"a row is too long to read ({error})", "Check the delimiter and the quotes."
+            f"a row is longer than {MAX_ROW_BYTES // 2**20} MiB",
+            "Check the delimiter and the quotes.",
         ) from error
     positions = np.array([row.number - 1 for row in aside])
     fitted = pa.table(
@@ -134,4 +136,5 @@ def _interleave(even: pa.Table, fitted: pa.Table, positions: np.ndarray) -> pa.T
         evens_above = int(positions[start]) - start
         pieces += [even[taken:evens_above], fitted[start:stop]]
         taken = evens_above
-    return pa.concat_tables([*pieces, even[taken:]])
+    whole = pa.concat_tables([*pieces, even[taken:]])
+    return whole.combine_chunks() if len(pieces) > MAX_CHUNKS else whole

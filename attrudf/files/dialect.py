@@ -8,18 +8,20 @@ from statistics import fmean
 
 from attrudf.errors import BadFile
 from attrudf.files import aligned
-from attrudf.files.cells import VALUE_KINDS, Row, filled, is_rule, kind_of
+from attrudf.files.cells import NEVER_DATA, VALUE_KINDS, Row, filled, is_rule, kind_of
 from attrudf.files.options import NO_DELIMITER, WHITESPACE, Options
 
 # In order of preference: the rarer a character is in values, the more it means.
 DELIMITERS = ("\t", ";", "|", ",")
 # Programs that write these mostly quote nothing, so a quote may be part of a value.
 OFTEN_UNQUOTED = ("\t", "|", NO_DELIMITER)
+MAX_ROW_BYTES = 2**24
 SAMPLE_CHARACTERS = 2**17
 SAMPLE_LINES = 1000
 JUDGED_ROWS = 20
 # Below this share of the text, rows with several cells are accidents in a single column.
 MIN_SPLIT_SHARE = 0.4
+FLAWLESS = 3
 TIE_BREAK = 0.001
 _EXCEL_DIRECTIVE = re.compile(r'"?sep=([ -~\t])"?\n')
 _UNSPLIT = re.compile(r"[\t;|,](?! )|\S  +\S")
@@ -59,7 +61,7 @@ class _Trial:
         cells = [cell for row in self.even_rows for cell in filled(row)]
         whole = [kind_of(cell) in VALUE_KINDS or not _UNSPLIT.search(cell) for cell in cells]
         finds_values = self.value_share > 0 and self.dialect.delimiter != WHITESPACE
-        return self.even_share * (2 + fmean(whole or [0]) + TIE_BREAK * finds_values)
+        return self.even_share * (FLAWLESS - 1 + fmean(whole or [0]) + TIE_BREAK * finds_values)
 
 
 def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Dialect:
@@ -68,13 +70,16 @@ def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Diale
     lines = _sample_lines(text, options)
     if given == NO_DELIMITER or not lines:
         return Dialect(NO_DELIMITER, 1)
-    trials = [
-        _try(lines, Dialect(delimiter, 1, splitter), options)
-        for delimiter in ([given] if given else [*DELIMITERS, WHITESPACE])
-        for splitter in (aligned.splitters(lines) if delimiter == WHITESPACE else [None])
-    ]
-    if not given:
-        trials = [trial for trial in trials if _is_credible(trial, lines, named_as_delimited)]
+    trials: list[_Trial] = []
+    for delimiter in [given] if given else [*DELIMITERS, WHITESPACE]:
+        if delimiter != WHITESPACE:
+            dialects = [Dialect(delimiter, 1)]
+        elif not any(trial.score >= FLAWLESS for trial in trials):
+            dialects = [Dialect(delimiter, 1, splitter) for splitter in aligned.splitters(lines)]
+        else:
+            break
+        tried = (_try(lines, dialect, options) for dialect in dialects)
+        trials += [t for t in tried if given or _is_credible(t, lines, named_as_delimited)]
     if not trials:
         return Dialect(NO_DELIMITER, 1)
     best = max(trials, key=lambda trial: trial.score).dialect
@@ -95,11 +100,12 @@ def _sample_lines(text: str, options: Options) -> list[str]:
     if stop == len(text) and options.footnote_rows:
         del lines[-options.footnote_rows :]
     lines = [line for line in lines if line.strip() and not is_rule(line)]
-    uncommented = [line for line in lines if not line.startswith(("# ", "##", "```"))]
+    uncommented = [line for line in lines if not line.startswith(("# ", "##", *NEVER_DATA))]
     return (uncommented or lines)[:SAMPLE_LINES]
 
 
 def split_rows(lines: list[str], separator: str, quote: str, strict: bool = False) -> list[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
     reader = csv.reader(
         lines,
         delimiter=separator,

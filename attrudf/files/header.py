@@ -17,7 +17,8 @@ _NAMING_WORDS = re.compile(
     r"(?:id|key|code|name|surname|title|type|kind|class|category|group|label|tag|status|state"
     r"|description|comment|note|text|word|value|item|product|user|username|customer|author|email"
     r"|phone|url|address|city|country|region|language|colou?r|date|time|source|target|question"
-    r"|answer|column|col|field|gender|sex|department|role|company|first|last|nom|nombre|nome)s?\d*"
+    r"|answer|column|col|field|gender|sex|department|role|company|first|last|nom|nombre|nome"
+    r"|amount|price|count|number|score|year)s?\d*"
 )
 _WORD = re.compile(r"[^\W_A-Z]+|[A-Z]+(?![a-z])|[A-Z][^\W_A-Z]*")
 _UNIT = re.compile(
@@ -47,6 +48,12 @@ def is_header(row: Row, below: Sequence[Row], kinds: Sequence[Kind]) -> bool | N
         return False
     evidence = _text_evidence(pairs)
     return evidence > 0 if evidence else None
+
+
+def is_name(cell: str) -> bool:
+    """Whether it ends in a word that columns are often called: name, orderId, zip_code."""
+    words = _WORD.findall(cell)
+    return bool(words) and bool(_NAMING_WORDS.fullmatch(words[-1].lower()))
 
 
 def is_units(row: Row, kinds: Sequence[Kind]) -> bool:
@@ -104,12 +111,10 @@ def _vote(cell: str, column: Row) -> int:
     if cell in column:
         return -2
     shapes = set(map(_shape, column))
-    words = _WORD.findall(cell)
-    is_name = bool(words) and bool(_NAMING_WORDS.fullmatch(words[-1].lower()))
     # Plain words look alike whether they are names or values; codes and addresses do not.
     if _shape(cell) in shapes and re.search(r"[9@/:]", _shape(cell)):
         return -1
-    if is_name and (len(words) == 1 or " " not in cell or _shape(cell) not in shapes):
+    if is_name(cell) and (" " not in cell or _shape(cell) not in shapes):
         return 2
     if len(column) < MIN_ROWS_FOR_PATTERN:
         return 0
@@ -119,7 +124,7 @@ def _vote(cell: str, column: Row) -> int:
     stands_out = all(_shape(cell)[0] != shape[0] for shape in shapes) or (
         all(re.search(r"[9@/:]", shape) for shape in shapes) and cell.isalpha()
     )
-    return int(stands_out or (is_name and is_category))
+    return int(stands_out or (is_name(cell) and is_category))
 
 
 def _shape(cell: str) -> str:

@@ -77,19 +77,12 @@ def _load(
     options: Options,
     report: LoadedFile,
 ) -> None:
+    if path.exists() and not path.is_file():
+        raise BadFile("not a regular file")
     with path.open("rb") as file:
         magic = file.read(len(_PARQUET_MAGIC))
     if path.suffix.lower() == ".parquet" or (magic == _PARQUET_MAGIC and _ends_as_parquet(path)):
-        # DuckDB would take brackets in a path for a pattern, and a=b for a partition.
-        pattern = literal(glob.escape(str(path.resolve())))
-        source = f"read_parquet({pattern}, hive_partitioning = false)"
-        try:
-            _create(connection, target, source, options, report)
-        except QueryFailed as error:
-            if isinstance(error.__cause__, duckdb.CatalogException | duckdb.BinderException):
-                raise
-            raise BadFile(f"cannot be loaded as Parquet ({error.message})") from error
-        report.header = report.columns
+        _create(connection, target, _parquet_source(connection, path, report), options, report)
         return
     view = f"attrudf_{uuid.uuid4().hex}"
     connection.register(view, _read_table(path, magic in _WORKBOOK_MAGIC, options, report))
@@ -97,6 +90,16 @@ def _load(
         _create(connection, target, view, options, report)
     finally:
         connection.unregister(view)
+
+
+def _parquet_source(connection: duckdb.DuckDBPyConnection, path: Path, report: LoadedFile) -> str:
+    # DuckDB would take brackets in a path for a pattern, and a=b for a partition.
+    source = f"read_parquet({literal(glob.escape(str(path.resolve())))}, hive_partitioning = false)"
+    try:
+        report.header = connection.sql(f"FROM {source}").columns
+    except duckdb.Error as error:
+        raise BadFile(f"not readable as Parquet ({str(error).splitlines()[0]})") from error
+    return source
 
 
 def _ends_as_parquet(path: Path) -> bool:
@@ -111,7 +114,7 @@ def _read_table(path: Path, is_workbook: bool, options: Options, report: LoadedF
     else:
         text = read_text(path, options.encoding, report)
         if not text or text.isspace():
-            raise BadFile("the file is empty")
+            raise BadFile("no data")
         if _OTHER_DOCUMENT.match(text):
             raise BadFile("an HTML, XML or PDF document, not a table", "Export the data as CSV.")
         suffixes = {suffix.lower() for suffix in path.suffixes}

@@ -1,6 +1,7 @@
 """Columns of numbers, however they are written, and of codes that only look like numbers."""
 
 import re
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,7 @@ from attrudf.files.patterns import (
     cast_or_none,
     matches,
     sample_of,
+    starts_like,
 )
 
 LARGEST_EXACT_FLOAT = 2**53
@@ -25,8 +27,7 @@ _GROUPED_CODE = r"\d{1,3}(?:[. ]\d{3}){2,}"
 
 def read_numbers(cells: pa.ChunkedArray) -> Readings:
     """By decimal mark. 1,234 has two readings, 1,5 has one and 12 is plain."""
-    sample = sample_of(cells)
-    marks = [mark for mark in ".," if all_match(sample, _written_pattern(mark))]
+    marks = [mark for mark in ".," if starts_like(cells, _written_pattern(mark))]
     if not marks or _are_codes(cells):
         return {}
     if (integers := cast_or_none(cells, pa.int64())) is not None:
@@ -42,6 +43,7 @@ def currency_of(cells: pa.ChunkedArray) -> str | None:
     return signs[0] if signs else None
 
 
+@cache
 def _written_pattern(mark: str) -> str:
     grouped = [rf"[1-9]\d{{0,2}}(?:[{separator}]\d{{3}})+" for separator in _GROUPING[mark]]
     if mark == ".":
@@ -49,7 +51,7 @@ def _written_pattern(mark: str) -> str:
     digits = rf"(?:(?:0|[1-9]\d*|{'|'.join(grouped)})(?:[{mark}]\d*)?|[{mark}]\d+)"
     digits += r"(?:[eE][-+]?\d+)?"
     sign = rf"[{CURRENCY_SIGNS}]"
-    amount = rf"(?:{sign} ?)?{digits}|{digits}[ \x{{a0}}]?{sign}"
+    amount = rf"(?:{sign} ?)?{digits}|{digits}[ \xa0]?{sign}"
     return (
         rf"[-+−]?(?:{amount})|{sign}[-−]{digits}|\((?:{amount})\)|{digits}-|[-+]?(?i:inf|infinity)"
     )

@@ -1,9 +1,11 @@
 """Tests of a whole column against a pattern."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-SAMPLE_VALUES = 200
+SAMPLE_VALUES = 50
 
 # The ways in which a column can be read, by the value of the option that would choose each.
 # A column that no option affects has one reading, under PLAIN; one that is text has none.
@@ -21,8 +23,14 @@ def matches(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     return pc.match_substring_regex(cells, f"^(?:{pattern})$")
 
 
+def starts_like(cells: pa.ChunkedArray, pattern: str) -> bool:
+    """Python keeps its compiled patterns and Arrow does not, which tells in wide files."""
+    sample = sample_of(cells).to_pylist()
+    return bool(sample) and all(map(re.compile(pattern, re.ASCII).fullmatch, sample))
+
+
 def all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
-    return all(pc.all(matches(part, pattern)).as_py() for part in (sample_of(cells), cells))
+    return starts_like(cells, pattern) and bool(pc.all(matches(cells, pattern)).as_py())
 
 
 def any_true(flags: pa.ChunkedArray) -> bool:

@@ -47,6 +47,8 @@ def check_size(byte_count: int) -> None:
 
 def _read_bytes(path: Path) -> bytes:
     size = path.stat().st_size
+    if not size:
+        raise BadFile("the file is empty")
     check_size(size)
     blocks = []
     with pa.input_stream(path) as stream:  # unpacks by the file's ending

@@ -5,6 +5,7 @@ from statistics import median
 
 from attrudf.errors import BadFile
 from attrudf.files.cells import (
+    NEVER_DATA,
     VALUE_KINDS,
     Kind,
     Row,
@@ -14,7 +15,7 @@ from attrudf.files.cells import (
     is_comment,
     is_rule,
 )
-from attrudf.files.header import is_header, is_units
+from attrudf.files.header import is_header, is_name, is_units
 from attrudf.files.options import Options
 from attrudf.files.report import excerpt
 
@@ -83,7 +84,7 @@ class TopFinder:
 
     def _is_title(self, at: int) -> bool:
         row = self.rows[at]
-        if not self._is_even(row):
+        if not self._is_even(row) or row[0].startswith(NEVER_DATA):
             return True
         if is_comment(row) and not is_comment(self.rows[-1]):
             return agreement(row, self.kinds)[0] == 0 and (
@@ -129,6 +130,8 @@ class TopFinder:
         if fitting or not clashing or upper == lower or is_units(lower, self.kinds):
             return False
         if len(set(filled(lower))) > len(set(filled(upper))):
+            return True
+        if is_name(lower[0]) and " " not in lower[0] and not is_name(upper[0]):
             return True
         # Where no column holds words, a whole row of them cannot be data.
         return Kind.TEXT not in self.kinds and clashing > 1 and agreement(upper, self.kinds)[1] > 0
@@ -178,6 +181,8 @@ class TopFinder:
     def _could_be_data(self, at: int) -> bool:
         row = self.rows[at]
         fitting, clashing = agreement(row, self.kinds)
+        if row[0].startswith(NEVER_DATA):
+            return False
         is_full = fitting > 0 and len(filled(row)) == self.width
         if (row[0].endswith(":") and not is_full) or (is_comment(row) and not fitting):
             return False
