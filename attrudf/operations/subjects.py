@@ -1,0 +1,176 @@
+"""Calls that learn subjects, tell a table's subject, and give its columns their names back."""
+
+import time
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from attrudf.catalog import Catalog
+from attrudf.catalog.subjects import Specimen, Subjects, read_specimen
+from attrudf.errors import InvalidArgument, LimitExceeded
+from attrudf.names import literal
+from attrudf.operations.declaration import TablesToRead, TableToRead, sql_function, sql_view
+from attrudf.subjects.clusters import DEFAULT_CLUSTERS, GROUP_NAMES, groups_of
+from attrudf.subjects.detection import detect, recover
+from attrudf.subjects.subject import Subject
+from attrudf.subjects.thresholds import Verdict, judge, set_thresholds
+
+MOST_VARIANTS = 100
+SIMILAR = 0.5
+_DECIMALS = 4  # of a confidence, so that engines agree to the last digit
+
+
+class LearntSubject(NamedTuple):
+    subject: str
+    prototype: str
+    variants: list[str]
+    columns: list[str]
+    clusters: str | None
+    learnt_at: datetime
+
+
+@sql_function
+def learn_subject(
+    catalog: Catalog,
+    subject: str,
+    prototype: TableToRead,
+    variants: TablesToRead = None,
+    clusters: int | None = None,
+    stop_at: str = "clusters",
+) -> list[LearntSubject]:
+    """Learns a subject from a typical table and any variants, which may be dropped afterwards.
+    clusters and stop_at ('clusters' or 'distance') bear only on the method 'clusters'."""
+    if not subject.strip():
+        raise InvalidArgument("subject must not be empty", "Give it a name, such as 'payroll'.")
+    if clusters is not None and clusters < 1:
+        raise InvalidArgument(f"clusters must be 1 or more, not {clusters}")
+    _check_choice("stop_at", stop_at, ("clusters", "distance"))
+    if variants and len(variants) > MOST_VARIANTS:
+        raise LimitExceeded(
+            f"there are {len(variants)} variants, and the limit is {MOST_VARIANTS}",
+            "A few that differ from each other teach as much as many.",
+        )
+    tables = {table.id: table for table in map(catalog.table, [prototype, *(variants or ())])}
+    specimens = [read_specimen(catalog, table) for table in tables.values()]
+    groups = None
+    if typical := specimens[0].attributes:
+        others = [specimen.attributes for specimen in specimens[1:] if specimen.attributes]
+        by_distance = stop_at == "distance"
+        groups = set_thresholds(
+            typical, others, clusters or DEFAULT_CLUSTERS, by_distance=by_distance
+        )
+    learnt = Subject(subject, tuple(s.summary() for s in specimens), groups, time.time())
+    Subjects(catalog.store).save(learnt, [specimen.table for specimen in specimens])
+    return [_described(learnt)]
+
+
+class ForgottenSubject(NamedTuple):
+    subject: str
+
+
+@sql_function
+def forget_subject(catalog: Catalog, subject: str) -> list[ForgottenSubject]:
+    """Forgets a subject. Gives no row if there was none of that name."""
+    return [ForgottenSubject(subject)] if Subjects(catalog.store).forget(subject) else []
+
+
+@sql_view
+def subjects(catalog: Catalog) -> list[LearntSubject]:
+    """The subjects that you have learnt, with the prototype's columns and their clusters."""
+    return [_described(subject) for subject in Subjects(catalog.store).all()]
+
+
+def _described(subject: Subject) -> LearntSubject:
+    prototype, *variants = subject.examples
+    clusters = "; ".join(
+        name + "".join(f" {{{', '.join(prototype.names[i] for i in c)}}}" for c in group.members)
+        for name, group in zip(GROUP_NAMES, subject.groups or (), strict=False)
+        if group.members
+    )
+    return LearntSubject(
+        *(subject.name, prototype.table_name, [variant.table_name for variant in variants]),
+        *(list(prototype.names), clusters or None, datetime.fromtimestamp(subject.learnt_at, UTC)),
+    )
+
+
+class DetectedSubject(NamedTuple):
+    subject: str
+    confidence: float
+    is_similar: bool
+    evidence: str
+    score: float | None
+
+
+@sql_function
+def detect_subject(
+    catalog: Catalog, table_name: TableToRead, method: str = "auto"
+) -> list[DetectedSubject]:
+    """A row per subject, best first. If no row is_similar, the table is of none of them.
+    The method 'clusters' scores the most by which a distance passes its threshold."""
+    _check_choice("method", method, ("auto", "clusters"))
+    table = catalog.table(table_name)
+    candidates = Subjects(catalog.store).candidates()
+    specimen = read_specimen(catalog, table)
+    if method == "clusters":
+        return _by_clusters(specimen, candidates)
+    rows = []
+    for found in detect(specimen.summary(), candidates):
+        confidence = round(found.confidence, _DECIMALS)
+        is_similar = confidence >= SIMILAR
+        rows.append(
+            DetectedSubject(found.subject.name, confidence, is_similar, found.evidence, None)
+        )
+    return rows
+
+
+def _by_clusters(specimen: Specimen, candidates: list[Subject]) -> list[DetectedSubject]:
+    if specimen.attributes is None:
+        raise InvalidArgument(
+            f"the method 'clusters' needs rows, and {specimen.table.reference} is imported",
+            "Use the method 'auto', which can do with signatures.",
+        )
+    groups = groups_of(specimen.attributes)
+    rows = []
+    for subject in candidates:
+        verdict = Verdict(None, "its prototype was imported, and had no rows to cluster")
+        if subject.groups is not None:
+            verdict = judge(subject.groups, groups)
+        confidence = float(verdict.is_similar)
+        rows.append(
+            DetectedSubject(
+                subject.name, confidence, verdict.is_similar, verdict.evidence, verdict.excess
+            )
+        )
+    return sorted(rows, key=lambda row: (row.score is None, row.score))
+
+
+class RecoveredColumn(NamedTuple):
+    column_name: str
+    recovered_name: str | None
+    confidence: float | None
+    subject: str | None
+
+
+@sql_function
+def recover_columns(
+    catalog: Catalog, table_name: TableToRead, subject: str | None = None
+) -> list[RecoveredColumn]:
+    """The name that each column has in the subject, or NULL where none fits.
+    Without a subject it takes the one detected, and gives no names if there is none."""
+    table = catalog.table(table_name)
+    candidates = Subjects(catalog.store).candidates(subject)
+    summary = read_specimen(catalog, table).summary()
+    best = detect(summary, candidates)[0]
+    if subject is None and best.confidence < SIMILAR:
+        return [RecoveredColumn(column.name, None, None, None) for column in table.columns]
+    names = dict(zip(summary.names, recover(summary, best.subject), strict=True))
+    return [
+        RecoveredColumn(column.name, *names.get(column.name, (None, None)), best.subject.name)
+        for column in table.columns
+    ]
+
+
+def _check_choice(argument: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InvalidArgument(
+            f"unknown {argument} {literal(value)}", f"Use {' or '.join(map(literal, choices))}."
+        )

@@ -1,0 +1,1 @@
+"""What a table is about, and what its columns were called. Nothing here knows a database."""

@@ -1,0 +1,68 @@
+"""How the columns of one table bear on each other, row by row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from attrudf.signature import Array
+from attrudf.subjects.attributes import Attribute
+from attrudf.subjects.correlation import correlations
+
+RELATION_NAMES = ("correlation", "order", "closeness", "dependence")
+STEPS = 100  # a relation is a whole number of steps between -1 and 1, so that it stores exactly
+UNKNOWN = -128
+
+_MOST_ROWS = 2000
+_MOST_COMPARISONS = 2 * 10**8  # rows times pairs of columns: very wide tables use fewer rows
+
+
+def relate(attributes: Sequence[Attribute]) -> Array:
+    """For each relation, a matrix of signed bytes with a row and a column for each attribute."""
+    width = len(attributes)
+    rows = min(_MOST_ROWS, _MOST_COMPARISONS // width**2)
+    numbers = np.array([attribute.per_row(attribute.numbers)[:rows] for attribute in attributes])
+    codes = np.array([attribute.codes[:rows] for attribute in attributes], np.int32)
+    ranks = np.array([_ranks(column) for column in numbers])
+    relations = np.array([correlations(ranks), *_comparisons(numbers), _dependences(codes)])
+    relations[:, np.arange(width), np.arange(width)] = np.nan
+    steps = np.rint(np.round(relations * STEPS, 6))  # twice, so that no last bit decides
+    return np.nan_to_num(steps, nan=UNKNOWN).astype(np.int8)
+
+
+def _ranks(numbers: Array) -> Array:
+    ordered = np.sort(numbers)
+    middles = ordered.searchsorted(numbers) + ordered.searchsorted(numbers, side="right")
+    return np.where(np.isnan(numbers), np.nan, middles)
+
+
+def _comparisons(numbers: Array) -> Array:
+    """How much more often one number is above another than below, and how close the two lie."""
+    result = np.full((2, len(numbers), len(numbers)), np.nan)
+    numeric = np.flatnonzero(~np.isnan(numbers).all(axis=1))
+    halves = numbers[numeric] / 2  # whose sums cannot overflow
+    sizes = np.abs(halves) + np.finfo(float).tiny
+    for done, column in enumerate(numeric):
+        gaps = (halves[done] - halves[done:]) / (sizes[done] + sizes[done:])
+        shared = (~np.isnan(gaps)).sum(axis=1).astype(float)
+        shared[shared == 0] = np.nan
+        order = ((gaps > 0).sum(axis=1) - (gaps < 0).sum(axis=1)) / shared
+        closeness = 1 - np.nansum(np.sqrt(np.abs(gaps)), axis=1) / shared
+        result[:, column, numeric[done:]] = order, closeness
+        result[:, numeric[done:], column] = -order, closeness
+    return result
+
+
+def _dependences(codes: Array) -> Array:
+    """How far rows that agree on one column agree on another, beyond chance. NULL is a value."""
+    result = np.full((len(codes), len(codes)), np.nan)
+    rows = codes.shape[1]
+    counts = [np.bincount(column + 1) for column in codes]
+    chance = np.array([(count * (count - 1)).sum() / max(rows * (rows - 1), 1) for count in counts])
+    chance[chance == 1] = np.nan
+    for i, column in enumerate(codes):
+        order = column.argsort(kind="stable")
+        repeats = np.flatnonzero(np.diff(column[order]) == 0)
+        if len(repeats) and not np.isnan(chance[i]):
+            agreement = (codes[:, order[repeats]] == codes[:, order[repeats + 1]]).mean(axis=1)
+            result[i] = ((agreement - chance) / (1 - chance)).clip(0)
+    return result
