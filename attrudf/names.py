@@ -2,12 +2,18 @@
 
 import re
 import string
+from enum import Enum
 
 from attrudf.errors import InvalidName
 
 _PART = re.compile(r'\s*(?:"((?:[^"]|"")+)"|([^\s".,;()\'\[\]]+))\s*(\.|\Z)')
 _NEEDS_NO_QUOTES = re.compile(r"[a-z_][a-z0-9_]*")
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+class Dialect(Enum):
+    POSTGRES = "PostgreSQL"
+    DUCKDB = "DuckDB"
 
 
 def identifier(*parts: str) -> str:
@@ -18,6 +24,11 @@ def identifier(*parts: str) -> str:
 def literal(text: str) -> str:
     """A string constant. PostgreSQL needs standard_conforming_strings on, its default."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def comment(text: str) -> str:
+    """A SQL comment of one line, whatever the text holds."""
+    return "-- " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def reference(*parts: str) -> str:

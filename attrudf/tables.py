@@ -25,6 +25,7 @@ class Column:
     is_nullable: bool = True
     has_default: bool = False
     is_generated: bool = False  # takes no value from an INSERT
+    is_identity: bool = False  # takes one only with OVERRIDING SYSTEM VALUE
     labels: tuple[str, ...] = ()  # of its enum or CHECK list; known for tables named in a call
 
 

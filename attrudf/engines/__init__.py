@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from attrudf.names import Dialect
 from attrudf.signature import Signature, Texts
 from attrudf.tables import Column, Table
 
@@ -19,6 +20,8 @@ class Reading:
 
 class Source(Protocol):
     """Reads with the caller's rights. A query that the engine refuses raises QueryFailed."""
+
+    dialect: Dialect
 
     def table(self, name: tuple[str, ...]) -> Table:
         """The table that the caller's own query would find under this name."""

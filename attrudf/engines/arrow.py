@@ -16,6 +16,8 @@ from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH
 
 _HELD_BYTES = 1 << 26
 _WORTH_COUNTING_ROWS = 50_000  # below this, one pass over all the columns together is faster
+_TRIAL_ROWS = 20_000
+_MOSTLY_DISTINCT = 0.97  # of the trial; counting such a column costs more than it saves
 
 _KINDS = (
     (pa.types.is_integer, Kind.NUMBER),
@@ -82,13 +84,18 @@ def _merge_columns(some: list[Signature], others: list[Signature]) -> list[Signa
 def _summarise(rows: pa.Table) -> list[Signature]:
     if len(rows) < _WORTH_COUNTING_ROWS:
         return compute_signatures(to_texts(rows.columns))
-    return [compute_signatures([counted_texts(column)])[0] for column in rows.columns]
+    return [compute_signatures([_counted_texts(column)])[0] for column in rows.columns]
 
 
-def counted_texts(column: pa.ChunkedArray) -> Texts:
+def _counted_texts(column: pa.ChunkedArray) -> Texts:
     """Each distinct value once, with its count: most columns have far fewer values than rows."""
-    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+    is_extension = isinstance(column.type, pa.BaseExtensionType)
+    if is_extension or pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         return to_texts([column])[0]
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pc.count_distinct(column[:_TRIAL_ROWS]).as_py() > _MOSTLY_DISTINCT * _TRIAL_ROWS:
+        return replace(to_texts([column])[0], repeats=np.ones(len(column), int))
     values, counts = pc.value_counts(column).flatten()
     return replace(to_texts([pa.chunked_array([values])])[0], repeats=counts.to_numpy())
 

@@ -45,7 +45,7 @@ def distribution_confusion(signatures: Sequence[Signature]) -> Confusion:
         own, counts = signature.values.by_meaning()
         keys[i, : len(own)], shares[i, : len(own)] = own, counts / signature.count
         limits[i] = own[-1] if signature.values.coverage < 1 else limits[i]
-        # Hashed roots of the shares: their distance is near Hellinger's, which ranks much as L1 does.
+        # Hashed roots of the shares: this gives about Hellinger's distance, a kin of L1.
         signs = 1 - 2 * (own // VALUE_SKETCH_SIZE % 2)
         np.add.at(rough[i], own % VALUE_SKETCH_SIZE, signs * np.sqrt(counts / counts.sum()))
 

@@ -30,6 +30,10 @@ _BATCH_BYTES = 1 << 19
 _COLUMN_COST_BYTES = 1 << 12  # each column of a batch has its own buckets
 _BUCKET_OF_LENGTH = LENGTH_BUCKETS.searchsorted(np.arange(MAX_VALUE_BYTES + 1), side="right") - 1
 
+# glibc gives freed memory back to the system, and faults it in again for the next batch, unless it
+# has seen a larger block freed. This one is never touched, and costs nothing.
+np.empty(30 << 20, np.uint8)
+
 
 def compute_signatures(columns: Sequence[Texts]) -> list[Signature]:
     parts: list[list[Signature]] = [[] for _ in columns]

@@ -100,7 +100,13 @@ def count_trigrams(
     trigrams >>= np.uint32(32 - TRIGRAM_BITS)
     # Between words the count goes to a second set of buckets, which is thrown away.
     trigrams |= (words.data[:-BLOCK] == 0) * np.uint16(buckets)
-    slots = trigrams.reshape(-1, BLOCK) + values.per_block(columns * 2 * buckets)[:-1, None]
-    weights = None if repeats.max() == 1 else np.repeat(values.per_block(repeats)[:-1], BLOCK)
-    counts = np.bincount(slots.ravel(), weights, width * 2 * buckets)
+    slots = trigrams.reshape(-1, BLOCK)
+    if width > 1:
+        slots += values.per_block((columns * 2 * buckets).astype(np.uint32))[:-1, None]
+    counts = np.bincount(slots.ravel(), minlength=width * 2 * buckets)
+    # Weights cost more than the count itself, so only values that repeat get them.
+    more = values.per_block(repeats - 1)[:-1]
+    if len(again := np.flatnonzero(more)):
+        weights = np.repeat(more[again], BLOCK)
+        counts += np.bincount(slots.take(again, axis=0).ravel(), weights, len(counts)).astype(int)
     return counts.reshape(width, 2, buckets)[:, 0]

@@ -37,7 +37,8 @@ SELECT json_build_object(
             greatest(a.atttypmod, t.typtypmod),
             NOT (a.attnotnull OR t.typnotnull),
             a.atthasdef OR a.attidentity <> '' OR t.typdefaultbin IS NOT NULL,
-            a.attgenerated <> '' OR a.attidentity = 'a'
+            a.attgenerated <> '',
+            a.attidentity = 'a'
         ) ORDER BY a.attnum)
         FROM pg_attribute AS a
         JOIN pg_type AS t ON t.oid = a.atttypid

@@ -12,13 +12,15 @@ from attrudf.engines.duckdb.handover import FINGERPRINT, Inbox
 from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, Scope, metadata_sql
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
-from attrudf.names import fold, identifier, reference
+from attrudf.names import Dialect, fold, identifier, reference
 from attrudf.signature import Signature, Texts
 from attrudf.tables import Column, Table
 
 
 class DuckDBSource:
     """Named and temporary tables come as the caller's statement saw them, others from a cursor."""
+
+    dialect = Dialect.DUCKDB
 
     def __init__(
         self,

@@ -173,6 +173,7 @@ def _column(
     is_nullable: bool,
     has_default: bool,
     is_generated: bool,
+    is_identity: bool,
 ) -> Column:
     has_length = output in ("varcharout", "bpcharout") and modifier > 0
     return Column(
@@ -185,4 +186,5 @@ def _column(
         is_nullable=is_nullable,
         has_default=has_default,
         is_generated=is_generated,
+        is_identity=is_identity,
     )

@@ -14,7 +14,7 @@ from attrudf.engines.postgres.values import (
     value_sql,
 )
 from attrudf.errors import QueryFailed
-from attrudf.names import identifier
+from attrudf.names import Dialect, identifier
 from attrudf.signature import Signature, Texts, compute_signatures, merge
 from attrudf.signature.texts import MAX_VALUE_BYTES
 from attrudf.tables import Column, Relation, Table
@@ -35,6 +35,8 @@ _PAGES = """
 
 class PostgresSource:
     """Its own queries run under OWN_SETTINGS, which the connection must have in force."""
+
+    dialect = Dialect.POSTGRES
 
     def __init__(self, connection: Connection, callers_search_path: str) -> None:
         self._connection = connection
