@@ -11,8 +11,8 @@ from benchmarks.timing import report, sql_seconds
 PROFILE = "SELECT * FROM profile_table('lineitem', exact => {})"
 EMAILS = """
     CREATE TABLE emails AS
-    SELECT 'user' || substr(md5(i::text), 1, 8) || '@' || (ARRAY['mail', 'post', 'example'])[1 + i % 3]
-        || '.org' AS v
+    SELECT 'user' || substr(md5(i::text), 1, 8) || '@'
+        || (ARRAY['mail', 'post', 'example'])[1 + i % 3] || '.org' AS v
     FROM generate_series(1, 2000000) AS i
 """
 
@@ -36,6 +36,7 @@ def features_in_plain_sql() -> str:
 
 def main(corpus: Path) -> None:
     with tpch_files() as tpch, attrudf.connect(tpch / "tpch.duckdb") as duck:
+        duck.execute("SET enable_progress_bar = false")
         duck.read_parquet(str(tpch / "lineitem.parquet")).create("lineitem")
         duck.execute("CHECKPOINT")
         summarize = sql_seconds(duck, "SUMMARIZE lineitem")
