@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from attrudf.engines import Note, Place, Store
 from attrudf.tables import Column, Table
 
-_KIND = "decision"
+DECISION = "decision"
 
 ColumnKey = tuple[str, str]  # the table's id and the column's
 
@@ -28,7 +28,7 @@ class Decisions:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        decisions = sorted(map(_decision, store.notes(_KIND)), key=lambda d: d.decided_at)
+        decisions = sorted(map(_decision, store.notes(DECISION)), key=lambda d: d.decided_at)
         self._by_pair = {frozenset((d.source, d.target)): d for d in decisions}
 
     def all(self) -> list[Decision]:
@@ -66,7 +66,7 @@ class Decisions:
 
 def _note(source: ColumnKey, target: ColumnKey, body: Iterable[object] = ()) -> Note:
     places = tuple(Place(table_id, (column_id,)) for table_id, column_id in (source, target))
-    return Note(_KIND, "", places, list(body))
+    return Note(DECISION, "", places, list(body))
 
 
 def _decision(note: Note) -> Decision:

@@ -116,15 +116,18 @@ class DuckDBStore:
 
     def forget_dropped(self, source: Source) -> None:
         stored = {profile.table_id for profile in self.profiles()}
-        if dropped := source.dropped(stored):
-            with self._writing():
-                self._delete_profiles(dropped)
+        self.forget_tables(source.dropped(stored))
 
-    def notes(self, kind: str, names: Collection[str] | None = None) -> list[Note]:
+    def forget_tables(self, table_ids: Collection[str]) -> None:
+        if table_ids:
+            with self._writing():
+                self._delete_profiles(table_ids)
+
+    def notes(self, kind: str | None, names: Collection[str] | None = None) -> list[Note]:
         return [
-            Note(kind, name, _read_places(places), json.loads(body), outlives_places)
-            for _, name, places, body, outlives_places in self._select(
-                "*", "notes", kind=[kind], name=names
+            Note(own_kind, name, _read_places(places), json.loads(body), outlives_places)
+            for own_kind, name, places, body, outlives_places in self._select(
+                "*", "notes", kind=[kind] if kind else None, name=names
             )
         ]
 

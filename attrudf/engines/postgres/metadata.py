@@ -24,7 +24,7 @@ from attrudf.tables import Column, ForeignKey, Relation, Table
 _TABLES = files("attrudf.sql").joinpath("postgres/tables.query.sql").read_text()
 _RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
 _HAS_ROWS = "relkind IN ('r', 'p', 'm', 'v', 'f')"
-_IS_USERS_SCHEMA = "nspname !~ '^(pg_|information_schema$|attrudf$)'"
+IS_USERS_SCHEMA = "nspname !~ '^(pg_|information_schema$|attrudf$)'"
 _LENGTH_HEADER = 4  # what a length modifier counts beyond the length
 
 
@@ -109,7 +109,7 @@ class Metadata:
             )
         if found is None:
             rows = self._connection.query(
-                f"SELECT nspname::text FROM pg_namespace WHERE {_IS_USERS_SCHEMA}"
+                f"SELECT nspname::text FROM pg_namespace WHERE {IS_USERS_SCHEMA}"
             )
             names = sorted(reference(name) for (name,) in rows)
             hint = did_you_mean(schema, names, f"The schemas include {', '.join(names[:12])}.")
@@ -124,7 +124,7 @@ class Metadata:
     def _table_references(self) -> list[str]:
         rows = self._connection.query(
             f"SELECT nspname::text, relname::text FROM {_RELATIONS}"
-            f" WHERE {_HAS_ROWS} AND {_IS_USERS_SCHEMA} AND has_schema_privilege(n.oid, 'USAGE')"
+            f" WHERE {_HAS_ROWS} AND {IS_USERS_SCHEMA} AND has_schema_privilege(n.oid, 'USAGE')"
             " AND has_any_column_privilege(c.oid, 'SELECT')"
         )
         return [reference(*row[row[0] in self._search_path :]) for row in rows]

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import wraps
 from typing import Any
@@ -51,6 +51,10 @@ class Session:
         create("summarise", summarise, None, "BLOB", type="arrow")
         create("merge", _guarded(merge_encoded), ["BLOB[]"], outcome("BLOB"))
 
+    def catalog(self, database: str) -> AbstractContextManager[Catalog]:
+        """Outside any statement, so it sees the committed, permanent tables."""
+        return self._catalog(Scope(database, "main", ""), [[], [], [], []], [])
+
     @contextmanager
     def _catalog(self, scope: Scope, metadata: list[Any], handed: list[Any]) -> Iterator[Catalog]:
         with self._cursor.cursor() as cursor:
@@ -67,7 +71,7 @@ class Session:
         given = dict(zip(fields, json.loads(arguments), strict=True))
         exact = any(value for field, value in given.items() if field.name == "exact")
         requests = []
-        with self._catalog(Scope(database, "main", ""), [[], [], [], []], []) as catalog:
+        with self.catalog(database) as catalog:
             for field, value in given.items():
                 for text in value if isinstance(value, list) else [value]:
                     with suppress(Error):  # the call meets the same fault, and reports it
