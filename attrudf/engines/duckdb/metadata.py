@@ -34,10 +34,11 @@ def metadata_sql(condition: str) -> str:
     """An expression for the JSON that `Scope.tables` reads, on the tables that meet `condition`."""
 
     def rows(function: str, fields: str, also: str = "true") -> str:
-        row = f"json_array(database_name, schema_name, table_name, {fields})"
+        # Unqualified, schema_name would clash with the macro parameter of that name.
+        row = f"json_array(database_name, listed.schema_name, table_name, {fields})"
         return (
             f"(SELECT coalesce(to_json(list({row})), '[]')"
-            f" FROM {function} WHERE {also} AND ({condition}))"
+            f" FROM {function} AS listed WHERE {also} AND ({condition}))"
         )
 
     views = "(SELECT *, view_name AS table_name FROM duckdb_views())"

@@ -1,0 +1,77 @@
+"""The keys and links of all profiled tables, from what is stored. No user table is read."""
+
+from collections.abc import Sequence
+
+from attrudf.catalog.catalog import Catalog
+from attrudf.catalog.decisions import Decisions, column_key
+from attrudf.catalog.verdicts import VerdictFile
+from attrudf.dependencies.choice import Choice
+from attrudf.dependencies.findings import Key, Link, Status, Verdicts
+from attrudf.dependencies.survey import Survey
+from attrudf.dependencies.values import Values
+from attrudf.tables import Relation, Table, TableProfile
+
+__all__ = ["Link", "find_keys", "find_links", "trusted_links"]
+
+SUGGESTED = 0.5
+
+
+def original_profiles(catalog: Catalog) -> list[TableProfile]:
+    """The profiles of the tables that can have keys of their own."""
+    return [p for p in catalog.stored() if p.table.relation != Relation.IMPORTED]
+
+
+def survey(catalog: Catalog, profiles: Sequence[TableProfile], verdicts: Verdicts) -> Survey:
+    decisions = Decisions(catalog.store)
+
+    def is_rejected(child: Values, parent: Values) -> bool:
+        one, other = (column_key(values.table, values.column) for values in (child, parent))
+        return decisions.verdict(one, other) is False
+
+    return Survey(profiles, verdicts, is_rejected)
+
+
+def _stored_survey(catalog: Catalog) -> Survey:
+    profiles = original_profiles(catalog)
+    return survey(catalog, profiles, VerdictFile(catalog.store, profiles).verdicts)
+
+
+def find_keys(catalog: Catalog) -> list[Key]:
+    return _stored_survey(catalog).keys
+
+
+def find_links(catalog: Catalog) -> list[Link]:
+    found = _stored_survey(catalog)
+    tables = [outline.profile.table for outline in found.outlines.values()]
+    return _declared_links(catalog, tables) + Choice(found).links()
+
+
+def trusted_links(catalog: Catalog, tables: Sequence[Table] = ()) -> list[Link]:
+    """The declared links, then the verified ones that are suggested, the most confident first.
+
+    The declared links of `tables` count even if these have not been profiled.
+    """
+    found = _stored_survey(catalog)
+    known = {table_id: outline.profile.table for table_id, outline in found.outlines.items()}
+    declared = _declared_links(catalog, list((known | {t.id: t for t in tables}).values()))
+    links = Choice(found).links() if found.verdicts.inclusions else []
+    verified = [k for k in links if k.status == Status.VERIFIED and k.confidence >= SUGGESTED]
+    return declared + sorted(verified, key=lambda link: -link.confidence)
+
+
+def _declared_links(catalog: Catalog, tables: Sequence[Table]) -> list[Link]:
+    known = {table.id: table for table in tables}
+    others = {key.parent for table in tables for key in table.foreign_keys} - known.keys()
+    known |= {table.id: table for table in catalog.tables(others)}
+    columns = {(table.id, c.id): c for table in known.values() for c in table.columns}
+    return [
+        Link(
+            *(table, tuple(columns[table.id, i] for i in key.columns)),
+            *(known[key.parent], tuple(columns[key.parent, i] for i in key.parent_columns)),
+            Status.DECLARED,
+            evidence="declared as a constraint",
+        )
+        for table in tables
+        for key in dict.fromkeys(table.foreign_keys)
+        if all((key.parent, i) in columns for i in key.parent_columns)
+    ]

@@ -1,0 +1,93 @@
+"""The stored results of exact tests. Each is filed under the state of the tables that it read."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import astuple
+
+from attrudf.dependencies.findings import Address, Count, Inclusion, Verdicts
+from attrudf.engines import Note, Place, Store
+from attrudf.tables import TableProfile
+
+_KIND = "verdict"
+
+
+class VerdictFile:
+    def __init__(self, store: Store, profiles: Iterable[TableProfile]) -> None:
+        self._store = store
+        self._profiles = {profile.table.id: profile for profile in profiles}
+        self._outdated: list[Note] = []
+        self._unsaved: list[Note] = []
+        self.verdicts = Verdicts()
+        for note in store.notes(_KIND):
+            # Any table's owner can store anything; only whole numbers may get into our queries.
+            with suppress(TypeError, ValueError, OverflowError):
+                self._read(note)
+
+    def _read(self, note: Note) -> None:
+        addresses = [(place.table_id, place.column_ids) for place in note.places]
+        if len(addresses) == 1:
+            filled, distinct, *extremes = note.body
+            ends = [None if end is None else int(end) for end in extremes]
+            result: Count | Inclusion = Count(int(filled), int(distinct), *ends)
+        else:
+            result = Inclusion(*map(int, note.body))
+        if note.name == self._state(addresses):
+            self._keep(addresses, result)
+        else:
+            self._outdated.append(note)
+            if isinstance(result, Count) and result.is_unique:
+                self.verdicts.former_keys.add(addresses[0])
+
+    def _keep(self, addresses: Sequence[Address], result: Count | Inclusion) -> None:
+        if isinstance(result, Count):
+            self.verdicts.counts[addresses[0]] = result
+        else:
+            child, parent = addresses
+            self.verdicts.inclusions[child, parent] = result
+
+    def _state(self, addresses: Sequence[Address]) -> str | None:
+        """None if a table is gone, or has changed since it was profiled."""
+        digest = hashlib.sha256()
+        for table_id, column_ids in addresses:
+            profile = self._profiles.get(table_id)
+            if profile is None or profile.is_stale:
+                return None
+            digest.update(f"{profile.fingerprint}:{profile.row_count}:".encode())
+            for own in profile.columns if profile.fingerprint is None else ():
+                if own.column.id in column_ids:  # all that a refresh can see of a change
+                    digest.update(own.signature.tallies.tobytes())
+                    digest.update(own.signature.values.keys.tobytes())
+        return digest.hexdigest()[:24]
+
+    def doubt_unwatched(self, table_ids: set[str]) -> None:
+        """Set aside what is known of those tables that can change without a trace."""
+        unwatched = {i for i, p in self._profiles.items() if p.fingerprint is None} & table_ids
+        counts, inclusions = self.verdicts.counts, self.verdicts.inclusions
+        for address in [address for address in counts if address[0] in unwatched]:
+            if counts.pop(address).is_unique:
+                self.verdicts.former_keys.add(address)
+        for child, parent in list(inclusions):
+            if child[0] in unwatched or parent[0] in unwatched:
+                del inclusions[child, parent]
+
+    def add(self, addresses: Sequence[Address], result: Count | Inclusion) -> None:
+        self._keep(addresses, result)
+        if state := self._state(addresses):
+            places = tuple(Place(*address) for address in addresses)
+            self._unsaved.append(Note(_KIND, state, places, astuple(result)))
+
+    def save(self) -> None:
+        if self._unsaved:
+            self._store.save_notes(self._unsaved)
+            self._store.commit()
+            self._unsaved = []
+
+    def forget_outdated(self, table_ids: set[str]) -> None:
+        """Delete the former verdicts on some tables, and those on tables that are gone."""
+        if unwanted := [
+            note
+            for note in self._outdated
+            if any(p.table_id in table_ids or p.table_id not in self._profiles for p in note.places)
+        ]:
+            self._store.delete_notes(unwanted)

@@ -1,0 +1,193 @@
+"""Testing candidate keys and links on the data."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TypeVar
+
+from attrudf.catalog.catalog import Catalog
+from attrudf.catalog.links import SUGGESTED, original_profiles, survey
+from attrudf.catalog.profiling import refresh
+from attrudf.catalog.verdicts import VerdictFile
+from attrudf.dependencies.choice import Choice
+from attrudf.dependencies.composite_keys import possible_parts, unique_sets
+from attrudf.dependencies.findings import Key, Link, Status, address
+from attrudf.dependencies.keys import Outline
+from attrudf.dependencies.queries import count_sql, inclusion_sql, read_counts, read_inclusions
+from attrudf.dependencies.survey import Survey
+from attrudf.engines import SAMPLE_ROWS
+from attrudf.errors import QueryFailed
+from attrudf.tables import Column, Table
+
+_SECONDS_BETWEEN_COMMITS = 1.0
+_TESTS_IN_A_SCAN = 40
+_ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
+_COMPOSITE_TRIES = 6  # counts of one table
+_WORTH_A_LONG_COUNT = 0.02  # a key of a large table that is less likely waits until a link needs it
+
+T = TypeVar("T")
+
+
+def verify(catalog: Catalog, tables: Sequence[Table]) -> None:
+    """Test the keys of some tables, and the links from and to them."""
+    refresh(catalog, tables, exact=False)
+    Verification(catalog, {table.id for table in tables}).run()
+
+
+class Verification:
+    def __init__(self, catalog: Catalog, table_ids: set[str]) -> None:
+        self._catalog = catalog
+        self._own = table_ids
+        self._refreshed = set(table_ids)
+        self._unreadable: set[str] = set()
+        self._last_commit = time.monotonic()
+        self._load()
+
+    def _load(self) -> None:
+        self._profiles = original_profiles(self._catalog)
+        self._file = VerdictFile(self._catalog.store, self._profiles)
+        self._file.doubt_unwatched(self._refreshed)
+        self._verdicts = self._file.verdicts
+        self._unreadable |= {p.table.id for p in self._profiles if p.table.runs_others_code}
+
+    def run(self) -> None:
+        self._test_keys()
+        links = self._test_links()
+        # Tables of other schemas may have changed unseen, and their verdicts must not be wrong.
+        if others := self._unrefreshed(links):
+            self._file.save()
+            refresh(self._catalog, others, exact=False)
+            self._refreshed |= {table.id for table in others}
+            self._load()
+            self.run()
+        else:
+            self._file.save()
+            self._file.forget_outdated(self._own - self._unreadable)
+
+    def _survey(self) -> Survey:
+        return survey(self._catalog, self._profiles, self._verdicts)
+
+    def _unrefreshed(self, links: Sequence[Link]) -> list[Table]:
+        tables = {table.id: table for link in links for table in (link.child, link.parent)}
+        return [table for table_id, table in tables.items() if table_id not in self._refreshed]
+
+    def _each(self, task: str, items: Sequence[T]) -> Iterator[T]:
+        for done, item in enumerate(items, start=1):
+            yield item
+            if time.monotonic() - self._last_commit > _SECONDS_BETWEEN_COMMITS:
+                self._file.save()
+                self._last_commit = time.monotonic()
+            self._catalog.progress(task, done, len(items))
+
+    def _test_keys(self) -> None:
+        found = self._survey()
+        keys = defaultdict(list)
+        for key in found.keys:
+            keys[key.table.id].append(key)
+        outlines = [outline for i, outline in found.outlines.items() if i in self._own]
+        for outline in self._each("testing keys", outlines):
+            table, is_small = outline.profile.table, outline.profile.row_count <= SAMPLE_ROWS
+            likely = [k for k in keys[table.id] if is_small or k.confidence >= _WORTH_A_LONG_COUNT]
+            self._count(table, [key.columns for key in likely if key.status == Status.CANDIDATE])
+            if not any(key.confidence >= SUGGESTED and self._holds(key) for key in likely):
+                with suppress(QueryFailed):
+                    self._find_composite_key(Outline.of(outline.profile, self._verdicts))
+
+    def _holds(self, key: Key) -> bool:
+        count = self._verdicts.counts.get(key.address)
+        return key.status == Status.DECLARED or bool(count and count.is_unique)
+
+    def _find_composite_key(self, outline: Outline) -> None:
+        table, parts = outline.profile.table, possible_parts(list(outline.columns))
+        if len(parts) < 2 or table.id in self._unreadable:
+            return
+        sample = self._catalog.source.sample(table)
+        for some in islice(unique_sets(parts, sample), _COMPOSITE_TRIES):
+            columns = tuple(part.column for part in some)
+            self._count(table, [columns])
+            count = self._verdicts.counts.get(address(table, columns))
+            if count is None or count.is_unique:
+                return
+
+    def _count(self, table: Table, keys: list[tuple[Column, ...]]) -> None:
+        def count(some: Sequence[tuple[Column, ...]]) -> None:
+            counts = read_counts(self._query(count_sql(table, some)))
+            for columns, result in zip(some, counts, strict=True):
+                self._file.add([address(table, columns)], result)
+
+        uncounted = [key for key in keys if address(table, key) not in self._verdicts.counts]
+        self._in_batches(uncounted, count, lambda _: [table])
+
+    def _test_links(self) -> list[Link]:
+        """Gives the links that concern our tables; stops early if one leads to another schema."""
+        choice, tried = Choice(self._survey()), set()
+        for _ in range(_ROUNDS):
+            links = [k for k in choice.worth_testing() if self._is_ours(k)]
+            if self._unrefreshed(links):
+                return links
+            by_child = defaultdict(list)
+            for link in links:
+                if link.addresses not in tried:
+                    tried.add(link.addresses)
+                    by_child[link.child.id].append(link)
+            if not by_child:
+                break
+            refuted = self._refuted_keys()
+            for own in self._each("testing links", list(by_child.values())):
+                self._look_up(own)
+            if self._refuted_keys() > refuted:
+                choice = Choice(self._survey())
+        return [link for link in choice.links() if self._is_ours(link)]
+
+    def _refuted_keys(self) -> int:
+        return sum(not count.is_unique for count in self._verdicts.counts.values())
+
+    def _is_ours(self, link: Link) -> bool:
+        return link.child.id in self._own or link.parent.id in self._own
+
+    def _look_up(self, links: list[Link]) -> None:
+        def look_up(some: Sequence[Link]) -> None:
+            row = self._query(inclusion_sql(some, self._verdicts.counts))
+            for link, inclusion in zip(some, read_inclusions(row), strict=True):
+                self._file.add(link.addresses, inclusion)
+
+        testable = []
+        for link in links:
+            parent = link.addresses[1]
+            if parent[1] not in link.parent.keys:
+                self._count(link.parent, [link.parent_columns])
+            count = self._verdicts.counts.get(parent)
+            if parent[1] in link.parent.keys or (count and count.is_unique):
+                testable.append(link)
+        self._in_batches(testable, look_up, lambda link: [link.child, link.parent])
+
+    def _query(self, sql: str) -> tuple[Any, ...]:
+        return self._catalog.source.query(sql)[0]
+
+    def _in_batches(
+        self,
+        tests: Sequence[T],
+        run: Callable[[Sequence[T]], None],
+        tables_of: Callable[[T], list[Table]],
+    ) -> None:
+        """A test that the engine refuses is left undone, and does not cost the others."""
+
+        def readable(some: Sequence[T]) -> list[T]:
+            return [t for t in some if self._unreadable.isdisjoint(x.id for x in tables_of(t))]
+
+        for start in range(0, len(tests), _TESTS_IN_A_SCAN):
+            if not (batch := readable(tests[start : start + _TESTS_IN_A_SCAN])):
+                continue
+            try:
+                run(batch)
+            except QueryFailed:
+                for table in {t.id: t for test in batch for t in tables_of(test)}.values():
+                    try:
+                        self._catalog.source.query(f"SELECT 1 AS one FROM {table.sql} LIMIT 0")
+                    except QueryFailed:  # locked or dropped
+                        self._unreadable.add(table.id)
+                for test in readable(batch):
+                    with suppress(QueryFailed):
+                        run([test])

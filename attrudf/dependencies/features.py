@@ -1,0 +1,198 @@
+"""What speaks for and against a link, seen by itself."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from attrudf.dependencies.findings import Inclusion
+from attrudf.dependencies.naming import mention
+from attrudf.dependencies.overlap import LEAST_CONTAINMENT
+from attrudf.dependencies.survey import Pair, Survey
+from attrudf.dependencies.values import Family, Values
+from attrudf.signature import Kind
+
+Features = dict[str, float]
+
+_LEAST_LUCK = 1e-3
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How much of the child the parent holds: tested if it has been, else estimated."""
+
+    value_share: float
+    row_share: float
+    doubt: float
+
+    @classmethod
+    def of(cls, pair: Pair, inclusion: Inclusion | None) -> "Fit":
+        overlaps = pair.overlaps
+        if inclusion is None:
+            return cls(
+                math.prod(overlap.value_share for overlap in overlaps),
+                math.prod(overlap.row_share for overlap in overlaps),
+                1.0 if len(overlaps) > 1 else overlaps[0].doubt,
+            )
+        row_share = 1 - inclusion.orphan_rows / max(inclusion.filled, 1)
+        if len(overlaps) > 1 or not row_share:
+            return cls(row_share, row_share, 0.0)
+        child = pair.children[0]
+        sentinels = min(overlaps[0].sentinels, inclusion.orphan_values)
+        orphans = inclusion.orphan_values - sentinels
+        # An estimate of the distinct values must leave room for those that have a parent.
+        least = orphans + (1 if child.is_complete else max(row_share * child.distinct / 2, 1))
+        return cls(1 - orphans / max(child.distinct - sentinels, least), row_share, 0.0)
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.value_share < LEAST_CONTAINMENT
+
+
+class Describer:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._own_key: dict[Values, float] = {}
+        self._in_key: dict[Values, float] = {}
+        for key in survey.keys:
+            parts = survey.outlines[key.table.id].parts(key.address[1])
+            known = self._own_key if len(parts) == 1 else self._in_key
+            known.update({part: max(key.confidence, known.get(part, 0)) for part in parts})
+        self._child = cache(self._describe_child)
+
+    def features(self, pair: Pair, fit: Fit) -> Features:
+        if len(pair.children) > 1:
+            return _fit_features(fit) | self._composite(pair)
+        child, parent = pair.children[0], pair.parents[0]
+        return (
+            _fit_features(fit)
+            | self._child(child)
+            | _spread(pair)
+            | self._names(child, parent)
+            | {
+                "parent_key": pair.key.confidence,
+                "parent_position": math.log1p(parent.position),
+                "parent_size": math.log(parent.distinct),
+                "parent_is_tiny": 1 / parent.distinct,
+                "parent_width": math.log(len(parent.table.columns)),
+                "parent_is_text": parent.family == Family.TEXT,
+                "parent_in_gaps": 1 - parent.density,
+                "same_table": child.table.id == parent.table.id,
+                "same_kind": child.column.kind == parent.column.kind,
+                "same_type": _base_type(child) == _base_type(parent),
+            }
+        )
+
+    def _describe_child(self, child: Values) -> Features:
+        name, outline = self._survey.names[child], self._survey.outlines[child.table.id]
+        own_key = self._own_key.get(child, 0.0)
+        return _shape(child) | {
+            "child_values": math.log(child.distinct),
+            "child_is_few": 1 / child.distinct,
+            "child_repeats": math.log(child.filled / child.distinct),
+            "child_is_unique": child.is_unique and child.filled > 1,
+            "child_is_key": own_key,
+            "child_is_serial": own_key * (child.density == 1),
+            "child_in_key": self._in_key.get(child, 0.0),
+            "child_has_nulls": child.signature.nulls > 0,
+            "child_position": math.log1p(child.position),
+            "child_is_first": child.position == 0,
+            "child_width": math.log(len(child.table.columns)),
+            "child_is_date": child.family == Family.DATE,
+            "child_density": child.density,
+            "name_says_key": name.says_key,
+            "name_says_role": name.says_role,
+            "name_says_measure": name.says_measure,
+            "name_of_own_table": own_key * (mention(name, outline.name) if name.words else 1),
+        }
+
+    def _names(self, child: Values, parent: Values) -> Features:
+        name = self._survey.names[child]
+        table, column = self._survey.names_of_parent(parent)
+        of_table, of_column = mention(name, table), mention(name, column)
+        return {
+            "name_of_table": of_table,
+            "name_of_column": of_column,
+            "name_of_either": max(of_table, of_column),
+            "name_is_same": bool(name.words) and name.whole == column.whole,
+        }
+
+    def _composite(self, pair: Pair) -> Features:
+        parts = list(zip(pair.children, pair.parents, strict=True))
+        coverages = [min(math.log(child.distinct / parent.distinct), 0) for child, parent in parts]
+        names = [self._names(child, parent)["name_of_either"] for child, parent in parts]
+        child, parent = parts[0]
+        positions = sorted(child.position for child in pair.children)
+        room = math.prod(part.distinct for part in pair.parents)
+        return {
+            "sparseness": min(math.log(max(room / parent.rows, 1)), 4),
+            "rows": min(math.log(min(child.filled for child in pair.children)), 6),
+            "growth": math.tanh(math.log(child.rows / parent.rows)),
+            "least_coverage": -math.log1p(-min(coverages)),
+            "luck": min(overlap.luck for overlap in pair.overlaps),
+            "scatter": math.log1p(positions[-1] - positions[0] + 1 - len(parts)),
+            "parent_key": pair.key.confidence,
+            "parent_has_more": math.log1p(min(len(parent.table.columns) - len(parts), 4)),
+            "parent_is_wider": math.tanh(len(parent.table.columns) - len(child.table.columns)),
+            "same_table": child.table.id == parent.table.id,
+            "name_of_either": min(names),
+            "name_of_parts": sum(names) / len(names),
+        }
+
+
+def _base_type(values: Values) -> str:
+    is_number = values.column.kind == Kind.NUMBER
+    return values.column.data_type.partition("(")[0] if is_number else values.column.kind.name
+
+
+def _fit_features(fit: Fit) -> Features:
+    return {
+        "has_orphans": fit.value_share < 1 - 1e-9,
+        "orphan_values": math.sqrt(max(1 - fit.value_share, 0)),
+        "orphan_rows": math.sqrt(max(1 - fit.row_share, 0)),
+        "doubt": fit.doubt,
+    }
+
+
+def _shape(child: Values) -> Features:
+    """Counts and amounts thin out as they grow, favour round numbers and start at 0."""
+    shape = dict.fromkeys(("child_slope", "child_roundness", "child_has_zero", "child_start"), 0.0)
+    repeats = child.repeats
+    evenness = float(repeats.sum() ** 2 / (repeats @ repeats.astype(float)) / len(repeats))
+    if child.family == Family.INTEGER:
+        lows, highs = child.bins
+        counts = child.signature.numbers.counts
+        ranks = (child.values_below[1:] + child.values_below[:-1]) / 2 / child.distinct
+        is_exact = not child.signature.numbers.dropped_bits
+        roundness = float(counts[lows % 5 == 0].sum() / counts.sum()) if is_exact else 0.2
+        shape = {
+            "child_slope": float(ranks @ counts / counts.sum()) - 0.5,
+            "child_roundness": max(roundness - 0.2, 0.0),
+            "child_has_zero": bool(np.any((lows <= 0) & (highs >= 0))),
+            "child_start": math.log1p(math.log1p(max(child.span[0] - 1, 0))),
+        }
+    return shape | {"child_evenness": evenness}
+
+
+def _spread(pair: Pair) -> Features:
+    """A foreign key draws on all of its parent; a number that merely fits keeps to one end."""
+    child, parent, overlap = pair.children[0], pair.parents[0], pair.overlaps[0]
+    size = parent.distinct
+    used = min(max(child.distinct * overlap.value_share - overlap.sentinels, 1), size)
+    expected = size * -math.expm1(-child.filled / size) if size > 1 else 1
+    width = min(max(overlap.last - overlap.first, used / size), 1)
+    return {
+        "coverage": used / size,
+        "log_coverage": -math.log1p(-math.log(used / size)),
+        "covers_all": math.log1p(size) * (used >= size - 0.5),
+        "shortfall": math.log1p(max(math.log(expected / used), 0)),
+        "width": width,
+        "narrowness": math.log1p(-used * math.log(width)),
+        "gap_above": math.log1p(-used * math.log(min(max(overlap.last, used / size), 1))),
+        "gap_below": math.log1p(used * overlap.first),
+        "lopsidedness": abs(overlap.middle - 0.5 - 0.5 / size),
+        "surprise": min(math.log1p(-used * math.log(max(overlap.luck, _LEAST_LUCK))), 5),
+        "has_sentinel": overlap.sentinels > 0,
+        "growth": math.tanh(math.log(child.rows / parent.rows) / 2),
+    }

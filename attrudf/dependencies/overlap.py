@@ -1,0 +1,108 @@
+"""How one column's values lie in another's, as far as two signatures can tell."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrudf.dependencies.values import Family, Values
+from attrudf.signature import Kind
+
+LEAST_CONTAINMENT = 0.5  # of the child's distinct values; below this a link is refuted
+_MOST_ALIEN_CHARACTERS = 1.0  # kinds of character, in an average value, that the parent never has
+_HITS_THAT_MUST_SHOW = 8  # where a sample should give this many hits, a few must be there
+_LEAST_SHARE_OF_HITS = 0.15
+
+
+@dataclass(frozen=True)
+class Overlap:
+    value_share: float  # of the child's distinct values, sentinels aside, that the parent has
+    row_share: float
+    sentinels: int  # the child's values for "none", which the parent lacks
+    doubt: float  # from 0 to 1: how little of this was really seen
+    luck: float  # the chance that the parent would hold one such value if they were unrelated
+    first: float = 0.0  # the share of the parent's values below the child's least
+    middle: float = 0.5  # and up to its median
+    last: float = 1.0  # and up to its greatest
+
+
+def are_comparable(child: Values, parent: Values) -> bool:
+    kinds = {child.column.kind, parent.column.kind}
+    return child is not parent and (len(kinds) == 1 or kinds == {Kind.TEXT, Kind.NUMBER})
+
+
+def estimate_overlap(child: Values, parent: Values) -> Overlap | None:
+    """None if the signatures rule out that the child refers to the parent."""
+    if not are_comparable(child, parent):
+        return None
+    if child.family != parent.family or child.family == Family.TEXT:
+        overlap = _by_sketch(child, parent, Overlap(1.0, 1.0, 0, 1.0, 0.0))
+        if overlap and overlap.doubt > math.exp(-1) and not _look_alike(child, parent):
+            return None
+        return overlap
+    overlap = _by_range(child, parent)
+    is_settled = parent.density == 1 and parent.family == Family.INTEGER
+    return overlap if overlap is None or is_settled else _by_sketch(child, parent, overlap)
+
+
+def _look_alike(child: Values, parent: Values) -> bool:
+    alien = child.characters[parent.characters == 0].sum()
+    lengths = child.signature.shares("lengths")[parent.signature.tally("lengths") > 0].sum()
+    return child.family == parent.family and alien < _MOST_ALIEN_CHARACTERS and lengths > 0.8
+
+
+def _by_range(child: Values, parent: Values) -> Overlap | None:
+    low, high = parent.reach
+    lows, highs = child.bins
+    start, stop = int(highs.searchsorted(low)), int(lows.searchsorted(high, side="right"))
+    if start >= stop:
+        return None
+    below = child.values_below
+    inside = float(below[stop] - below[start])
+    sentinels = sum(not low <= end <= high for end in child.sentinel_bins)
+    value_share = min(inside / max(child.distinct - sentinels, inside), 1.0)
+    if value_share < LEAST_CONTAINMENT:
+        return None
+    least, greatest = max(float(lows[start]), low), min(float(highs[stop - 1]), high)
+    median = float(lows[max(below.searchsorted(below[start] + inside / 2) - 1, start)])
+    first, middle, last = (parent.rank(number) for number in (least - 1, median, greatest))
+    # A lone value says nothing about gaps, so the parent's density at large counts too.
+    luck = min((last - first + 2 * parent.density) / (greatest - least + 3), 1.0)
+    counts = child.signature.numbers.counts
+    return Overlap(
+        value_share,
+        float(counts[start:stop].sum()) / child.signature.count,
+        sentinels,
+        0.0 if parent.density == 1 else 1 - luck ** min(inside, 50),
+        1.0 if parent.density == 1 else luck,
+        *(rank / parent.distinct for rank in (first, middle, last)),
+    )
+
+
+def _by_sketch(child: Values, parent: Values, so_far: Overlap) -> Overlap | None:
+    """Below the parent's hash limit, the child's sketch is a fair sample to look up."""
+    size = int(child.hashes.searchsorted(parent.hash_limit))
+    hashes = child.hashes[:size]
+    is_found = parent.hashes.take(parent.hashes.searchsorted(hashes), mode="clip") == hashes
+    found = int(np.count_nonzero(is_found))
+    sentinels = int(np.count_nonzero(child.is_sentinel[:size] & ~is_found))
+    tried = size - sentinels
+    value_share, row_share = so_far.value_share, so_far.row_share
+    if parent.sampled_share < 1:
+        expected = tried * parent.sampled_share
+        if expected > _HITS_THAT_MUST_SHOW and found < _LEAST_SHARE_OF_HITS * expected:
+            return None
+        value_share = min(value_share, (found + 3 * math.sqrt(found) + 4) / max(expected, 1))
+    elif size:
+        is_whole = parent.is_complete and child.is_complete
+        allowance = 0 if is_whole else math.sqrt(tried) / 2
+        if found + allowance < LEAST_CONTAINMENT * tried or (is_whole and not found):
+            return None
+        value_share = min(value_share, (found + (not is_whole)) / (tried + (not is_whole)))
+        if value_share < 1 or sentinels:
+            row_share = float(child.repeats[:size] @ is_found / child.repeats[:size].sum())
+    doubt = 0.0 if parent.is_complete else so_far.doubt * math.exp(-found * (1 - so_far.luck))
+    return Overlap(
+        *(value_share, row_share, max(sentinels, so_far.sentinels), doubt, so_far.luck),
+        *(so_far.first, so_far.middle, so_far.last),
+    )

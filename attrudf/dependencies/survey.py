@@ -1,0 +1,135 @@
+"""All keys of a set of tables, and the pairs of columns that could be links."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
+
+from attrudf.dependencies.findings import Address, Key, Verdicts
+from attrudf.dependencies.keys import Outline, declared_keys, key_features, unique_sets
+from attrudf.dependencies.naming import Name, mention
+from attrudf.dependencies.network import probabilities
+from attrudf.dependencies.overlap import Overlap, estimate_overlap
+from attrudf.dependencies.pairs import ParentIndex
+from attrudf.dependencies.values import Values
+from attrudf.tables import TableProfile
+
+_CHOICES_OF_A_PART = 3  # columns of one child table, for each column of a composite key
+_ARRANGEMENTS = 4  # of one child table's columns, for one composite key
+_LEAST_SHARE_OF_A_PART = 0.7
+
+IsRejected = Callable[[Values, Values], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Columns that may refer to a key, part by part."""
+
+    children: tuple[Values, ...]
+    parents: tuple[Values, ...]
+    key: Key
+    overlaps: tuple[Overlap, ...]
+
+    @cached_property
+    def addresses(self) -> tuple[Address, Address]:
+        ids = tuple(child.column.id for child in self.children)
+        return (self.children[0].table.id, ids), self.key.address
+
+
+class Survey:
+    def __init__(
+        self, profiles: Sequence[TableProfile], verdicts: Verdicts, is_rejected: IsRejected
+    ) -> None:
+        self.verdicts = verdicts
+        self._is_rejected = is_rejected
+        self.outlines = {p.table.id: Outline.of(p, verdicts) for p in profiles}
+        self.names = {v: name for o in self.outlines.values() for v, name in o.columns.items()}
+        composites = defaultdict(list)
+        unique = {address for address, count in verdicts.counts.items() if count.is_unique}
+        for table_id, ids in sorted(unique | (verdicts.former_keys - verdicts.counts.keys())):
+            if len(ids) > 1:
+                composites[table_id].append(ids)
+        self.keys: list[Key] = []
+        self.key_features: dict[Key, dict[str, float]] = {}
+        for table_id, outline in self.outlines.items():
+            self.keys += declared_keys(outline) + self._find_keys(outline, composites[table_id])
+
+    def _find_keys(self, outline: Outline, composites: list[tuple[str, ...]]) -> list[Key]:
+        table = outline.profile.table
+        found = sorted(
+            unique_sets(outline, self.verdicts, composites),
+            key=lambda entry: [part.position for part in reversed(entry[0])],
+        )
+        features = [
+            key_features(outline, parts, len(table.keys) + rivals)
+            for rivals, (parts, _) in enumerate(found)
+        ]
+        keys = [
+            Key(table, tuple(part.column for part in parts), confidence, status)
+            for (parts, status), confidence in zip(
+                found, probabilities("key", features), strict=True
+            )
+        ]
+        self.key_features.update(zip(keys, features, strict=True))
+        return keys
+
+    def names_of_parent(self, parent: Values) -> tuple[Name, Name]:
+        return self.outlines[parent.table.id].name, self.names[parent]
+
+    def pairs(self) -> list[Pair]:
+        parts = {key: self.outlines[key.table.id].parts(key.address[1]) for key in self.keys}
+        singles = {own[0]: key for key, own in parts.items() if len(own) == 1}
+        pairs = [
+            Pair((child,), (parent,), singles[parent], (overlap,))
+            for child, parent, overlap in self._included(list(singles))
+        ]
+        composites = {key: own for key, own in parts.items() if len(own) > 1}
+        return pairs + list(self._composite_pairs(composites))
+
+    def _included(self, parents: list[Values]) -> Iterator[tuple[Values, Values, Overlap]]:
+        index = ParentIndex(parents, {p: self.names_of_parent(p) for p in parents})
+        for child, name in self.names.items() if parents else ():
+            for parent in index.parents(child, name):
+                overlap = estimate_overlap(child, parent)
+                if overlap and not self._is_rejected(child, parent):
+                    yield child, parent, overlap
+
+    def _composite_pairs(self, keys: dict[Key, tuple[Values, ...]]) -> Iterator[Pair]:
+        """The index finds a key's most varied part; the child's table must have the others."""
+        anchored = defaultdict(list)
+        for key, parts in keys.items():
+            anchored[max(parts, key=lambda part: part.distinct)].append(key)
+        meetings = {
+            (child.table.id, key): None
+            for child, anchor, overlap in self._included(list(anchored))
+            if overlap.value_share >= _LEAST_SHARE_OF_A_PART
+            for key in anchored[anchor]
+        }
+        for table_id, key in meetings:
+            choices = [self._choices(self.outlines[table_id], part) for part in keys[key]]
+            arrangements = (
+                arrangement
+                for arrangement in sorted(product(*choices), key=lambda a: -sum(c[0] for c in a))
+                if len({child for _, child, _ in arrangement}) == len(arrangement)
+            )
+            for arrangement in islice(arrangements, _ARRANGEMENTS):
+                _, children, overlaps = zip(*arrangement, strict=True)
+                if set(children) != set(keys[key]):
+                    yield Pair(children, keys[key], key, overlaps)
+
+    def _choices(self, outline: Outline, part: Values) -> list[tuple[float, Values, Overlap]]:
+        """The columns of a table that fit one part of a key best, each with how well."""
+        choices = []
+        for child, name in outline.columns.items():
+            # A row may refer to another of the same tenant or order, through the same column.
+            is_shared = child is part
+            overlap = Overlap(1, 1, 0, 0, 1) if is_shared else estimate_overlap(child, part)
+            if not overlap or overlap.value_share < _LEAST_SHARE_OF_A_PART:
+                continue
+            if not self._is_rejected(child, part):
+                fit = 2 * mention(name, self.names[part]) + 3 * overlap.value_share - overlap.doubt
+                fit -= abs(math.log(child.distinct / part.distinct)) / 3
+                choices.append((fit, child, overlap))
+        return sorted(choices, key=lambda choice: -choice[0])[:_CHOICES_OF_A_PART]

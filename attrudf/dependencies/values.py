@@ -1,0 +1,151 @@
+"""A column as the search for keys sees it: a set of values that may identify something."""
+
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+from attrudf.dependencies.findings import Address, Count, address
+from attrudf.signature import Array, Form, Kind, Texts, compute_signatures
+from attrudf.signature.model import LENGTH_BUCKETS
+from attrudf.signature.sketches import MEANING_BITS
+from attrudf.tables import ColumnProfile
+
+_LONGEST_MEAN_LENGTH = 120  # longer texts are prose
+_MOSTLY = 0.8
+_DAYS_IN_A_YEAR = 365.25
+_UNSEEN_END = 0.004  # of its range, the most that a sample is likely to miss at each end
+_GAPLESS_IN_A_SAMPLE = 0.97  # the row count of a sampled table may be an estimate
+_ROUNDING_OF_TEXT = 1e-3  # signatures keep four digits of a number that is held as text
+
+# What people write for "none" where they could have written NULL.
+_SENTINEL_TEXTS = ("", "-", "?", "n/a", "na", "none", "null", "unknown")
+_SENTINEL_NUMBERS = (0, -1, -2, -9, -99, -999, -9999, *(10**digits - 1 for digits in range(3, 11)))
+_SENTINELS = Texts.of([*_SENTINEL_TEXTS, *map(str, _SENTINEL_NUMBERS)])
+_SENTINEL_HASHES = compute_signatures([_SENTINELS])[0].values.by_meaning()[0]
+
+
+class Family(Enum):
+    INTEGER = "whole numbers, of any type"
+    DATE = "dates and moments"
+    TEXT = "texts and bytes"
+
+
+def family_of(profile: ColumnProfile) -> Family | None:
+    """None for what identifies nothing: fractions, flags, prose, arrays, empty columns."""
+    signature = profile.signature
+    if not signature.count:
+        return None
+    if signature.kind == Kind.NUMBER:
+        return Family.INTEGER if signature.is_whole_numbers else None
+    if signature.kind == Kind.DATE:
+        return Family.DATE if signature.numbers.total else None
+    if signature.kind not in (Kind.TEXT, Kind.BINARY):
+        return None
+    forms = signature.tally("forms")
+    if forms[Form.INTEGER] > _MOSTLY * (signature.count - forms[Form.BLANK]):
+        return Family.INTEGER if signature.numbers.total else None
+    is_prose = signature.shares("lengths") @ LENGTH_BUCKETS > _LONGEST_MEAN_LENGTH
+    return None if is_prose else Family.TEXT
+
+
+class Values:
+    """What a signature tells of a column, corrected by its exact count if there is one."""
+
+    def __init__(
+        self, profile: ColumnProfile, family: Family, position: int, count: Count | None
+    ) -> None:
+        self.table, self.column, self.signature = profile.table, profile.column, profile.signature
+        self.family, self.position, self.count = family, position, count
+        self.address: Address = address(self.table, (self.column,))
+        self.rows = max(profile.row_count, self.signature.rows)
+        self.sampled_share = self.signature.rows / self.rows
+        self.filled = max(count.filled if count else self.signature.count / self.sampled_share, 1)
+        self.is_declared_key = self.address[1] in self.table.keys
+        self.is_unique = self.is_declared_key or (
+            count.is_unique if count else self.signature.looks_unique
+        )
+        estimate = self.filled if self.is_unique else profile.distinct_count
+        self.distinct = max(count.distinct if count else estimate, 1)
+        self.hashes, self.repeats = self.signature.values.by_meaning()
+        self.hash_limit = self.signature.values.coverage * 2**MEANING_BITS
+        self.is_complete = self.sampled_share == self.signature.values.coverage == 1
+
+    @cached_property
+    def is_sentinel(self) -> Array:
+        """For each of `hashes`."""
+        return _SENTINEL_HASHES.take(_SENTINEL_HASHES.searchsorted(self.hashes), mode="clip") == (
+            self.hashes
+        )
+
+    @cached_property
+    def mean_length(self) -> float:
+        return float(self.signature.shares("lengths") @ LENGTH_BUCKETS)
+
+    @cached_property
+    def word_count(self) -> float:
+        shares = self.signature.shares("word_counts")
+        return float(shares @ np.arange(len(shares)))
+
+    @cached_property
+    def characters(self) -> Array:
+        return self.signature.shares("features")
+
+    # The rest is for integers, and for dates, which count in days.
+
+    @cached_property
+    def bins(self) -> tuple[Array, Array]:
+        """The least and the greatest value of each bin of the histogram."""
+        lows, highs = self.signature.numbers.bounds()
+        if self.family == Family.DATE:
+            return lows * _DAYS_IN_A_YEAR, highs * _DAYS_IN_A_YEAR
+        return np.ceil(lows), np.maximum(np.floor(highs), np.ceil(lows))
+
+    @cached_property
+    def values_below(self) -> Array:
+        """About how many distinct values come before each bin, and after the last."""
+        lows, highs = self.bins
+        counts = self.signature.numbers.counts
+        in_bin = counts if self.is_unique else np.minimum(counts, highs - lows + 1)
+        return np.append(0, in_bin.cumsum()) * (self.distinct / in_bin.sum())
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        if self.count and self.count.low is not None and self.count.high is not None:
+            return float(self.count.low), float(self.count.high)
+        return float(self.bins[0][0]), float(self.bins[1][-1])
+
+    @cached_property
+    def reach(self) -> tuple[float, float]:
+        """The span, widened by what sampling and rounding may have hidden."""
+        low, high = self.span
+        is_exact = self.sampled_share == 1 or (self.count and self.count.low is not None)
+        margin = 0 if is_exact else _UNSEEN_END * (high - low)
+        rounding = _ROUNDING_OF_TEXT * (self.signature.kind == Kind.TEXT)
+        return low - margin - int(rounding * abs(low)), high + margin + int(rounding * abs(high))
+
+    @cached_property
+    def density(self) -> float:
+        """The share of the integers or days in its span that it holds; 0 for text."""
+        if self.family == Family.TEXT:
+            return 0.0
+        density = min(self.distinct / (self.span[1] - self.span[0] + 1), 1.0)
+        is_estimate = self.count is None and self.sampled_share < 1
+        return 1.0 if is_estimate and density > _GAPLESS_IN_A_SAMPLE else density
+
+    @cached_property
+    def sentinel_bins(self) -> list[float]:
+        """The ends of its span that are sentinels."""
+        lows = self.bins[0]
+        ends = {*lows[:2].tolist(), float(self.signature.numbers.maximum)}
+        return [end for end in ends if end in _SENTINEL_NUMBERS]
+
+    def rank(self, number: float) -> float:
+        """About how many of its distinct values are at most `number`."""
+        lows, highs = self.bins
+        index = int(lows.searchsorted(number, side="right")) - 1
+        if index < 0:
+            return 0.0
+        share = min((number - lows[index] + 1) / (highs[index] - lows[index] + 1), 1.0)
+        before, after = self.values_below[index : index + 2].tolist()
+        return before + float(share) * (after - before)

@@ -1,0 +1,75 @@
+"""Calls that recover keys and foreign keys."""
+
+from typing import NamedTuple
+
+from attrudf.catalog import Catalog
+from attrudf.catalog.links import find_keys, find_links
+from attrudf.catalog.verification import verify
+from attrudf.dependencies.ddl import link_ddl
+from attrudf.names import parse_reference
+from attrudf.operations.declaration import BigInt, sql_procedure, sql_view
+from attrudf.tables import Column
+
+
+def _names(columns: tuple[Column, ...]) -> list[str]:
+    return [column.name for column in columns]
+
+
+class KeyCandidate(NamedTuple):
+    table_schema: str
+    table_name: str
+    columns: list[str]
+    confidence: float
+    status: str
+
+
+@sql_view
+def key_candidates(catalog: Catalog) -> list[KeyCandidate]:
+    """The columns that identify the rows of each profiled table.
+    Composite keys come with verify_dependencies."""
+    rows = [
+        KeyCandidate(
+            key.table.schema, key.table.name, _names(key.columns), key.confidence, key.status.value
+        )
+        for key in find_keys(catalog)
+    ]
+    return sorted(rows, key=lambda row: (row.table_schema, row.table_name, -row.confidence))
+
+
+class DependencyCandidate(NamedTuple):
+    child_schema: str
+    child_table: str
+    child_columns: list[str]
+    parent_schema: str
+    parent_table: str
+    parent_columns: list[str]
+    confidence: float
+    containment: float | None
+    orphan_rows: BigInt | None
+    status: str
+    evidence: str
+    ddl: str | None
+
+
+@sql_view
+def dependency_candidates(catalog: Catalog) -> list[DependencyCandidate]:
+    """The likely foreign keys among the profiled tables, with the statements that would declare
+    them. Reads no table; verify_dependencies tests them on the data."""
+    rows = [
+        DependencyCandidate(
+            *(link.child.schema, link.child.name, _names(link.child_columns)),
+            *(link.parent.schema, link.parent.name, _names(link.parent_columns)),
+            *(link.confidence, link.containment),
+            None if link.orphan_rows is None else BigInt(link.orphan_rows),
+            *(link.status.value, link.evidence, link_ddl(link)),
+        )
+        for link in find_links(catalog)
+    ]
+    return sorted(rows, key=lambda row: (*row[:3], -row.confidence))
+
+
+@sql_procedure
+def verify_dependencies(catalog: Catalog, schema_name: str) -> None:
+    """Tests the candidate keys and foreign keys of a schema on all rows, counts orphans and finds
+    composite keys. Profiles what is new or changed first. Alters no table."""
+    verify(catalog, catalog.source.schema_tables(parse_reference(schema_name)))
