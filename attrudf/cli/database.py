@@ -1,0 +1,113 @@
+"""An open source as the commands see it, whatever holds its tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from attrudf.catalog import Catalog
+from attrudf.catalog.profiling import profile_one, refresh
+from attrudf.cli.messages import some, tell
+from attrudf.cli.output import Result
+from attrudf.errors import InvalidArgument, NotReady, PermissionDenied
+from attrudf.names import parse_reference, reference
+from attrudf.operations import OPERATIONS
+from attrudf.tables import Relation, Table
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command line says about the source."""
+
+    arguments: tuple[str, ...]  # a database or a folder and then tables; or files and folders
+    catalog: str | None = None
+    file_options: tuple[str, ...] = ()
+    needs_only_named: bool = False  # whether it reads the named tables alone, and needs them all
+
+
+@dataclass
+class Database:
+    catalog: Catalog
+    title: str
+    schemas: list[str]  # all of the user's
+    named: list[str]  # the tables or files that the command line names, as references
+    connection: duckdb.DuckDBPyConnection | None = None  # unless it is PostgreSQL
+    paths: list[Path] = field(default_factory=list)  # the files that hold the tables
+    has_data_files: bool = False
+    is_read_only: bool = False
+    is_complete: bool = True
+
+    def call(self, name: str, *arguments: Any, **options: Any) -> Result:
+        """What the SQL call of this name gives."""
+        operation = OPERATIONS[name]
+        rows = operation.function(self.catalog, *arguments, **options) or []
+        self.catalog.store.commit()
+        return Result([column.name for column in operation.columns], rows)
+
+    def tables(self, schemas: Sequence[str] = ()) -> list[Table]:
+        """The tables that were named or, if none was, those of some schemas or of all."""
+        if self.named and schemas:
+            raise InvalidArgument("both tables and --schema are given", "Give one or the other.")
+        return _each_once(map(self.catalog.table, self.named)) or self.all_tables(schemas)
+
+    def all_tables(self, schemas: Sequence[str] = ()) -> list[Table]:
+        source = self.catalog.source
+        found = [
+            t for s in schemas or self.schemas for t in source.schema_tables(parse_reference(s))
+        ]
+        if others := [table.reference for table in found if table.runs_others_code]:
+            tell(f"Views of other roles are read only when named: {some(others)}")
+        tables = _each_once(table for table in found if not table.runs_others_code)
+        if not tables:
+            raise NotReady(
+                f"there is no table to read in {', '.join(schemas) or self.title}",
+                "Check the name, and that your role has USAGE on the schema and SELECT on its tables.",
+            )
+        return tables
+
+    def profile(self, tables: list[Table], *, exact: bool = False) -> None:
+        """Bring the tables' signatures up to date, and say what could not be read."""
+        tables = _each_once(tables)
+        own = [t for t in tables if t.relation != Relation.IMPORTED and not t.runs_others_code]
+        refresh(self.catalog, own, exact=exact)
+        for view in (table for table in tables if table.runs_others_code):
+            profile_one(self.catalog, view, exact=exact)
+        skipped: dict[tuple[str, str, str], list[str]] = {}
+        for row in about(tables, self.call("skipped_columns").rows):
+            key = row.table_schema, row.table_name, row.reason
+            skipped.setdefault(key, []).append(reference(row.column_name))
+        for (schema, table, reason), columns in skipped.items():
+            self.leave_out(f"cannot read {reference(schema, table)} ({some(columns)}): {reason}")
+
+    def prepare_search(self, schemas: Sequence[str]) -> list[str] | None:
+        """Profile what is to be searched, and give the `within` of the search."""
+        self.check_no_tables_named()
+        self.profile(self.all_tables(schemas))
+        return list(schemas) or None
+
+    def check_no_tables_named(self) -> None:
+        if self.named and not self.has_data_files:
+            raise InvalidArgument(f"unexpected argument {self.named[0]}", "See --help.")
+
+    def check_can_save(self) -> None:
+        if self.is_read_only:
+            raise PermissionDenied(
+                f"nothing can be recorded in {self.title}: it opens only for reading",
+                "Close any other program that has it open, and check its permissions.",
+            )
+
+    def leave_out(self, reason: object) -> None:
+        tell(f"ERROR: {reason}")
+        self.is_complete = False
+
+
+def about(tables: Iterable[Table], rows: Iterable[Any]) -> list[Any]:
+    """Those of a view's rows that start with the schema and the name of one of the tables."""
+    wanted = {(table.schema, table.name) for table in tables}
+    return [row for row in rows if row[:2] in wanted]
+
+
+def _each_once(tables: Iterable[Table]) -> list[Table]:
+    return list({table.id: table for table in tables}.values())

@@ -1,0 +1,156 @@
+"""Commands that describe a whole database."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from attrudf.cli import options
+
+if TYPE_CHECKING:
+    from attrudf.cli.database import Database
+    from attrudf.cli.output import Result
+    from attrudf.tables import Table
+
+_exact_option = click.option("--exact", is_flag=True, help="Read every row, not a sample.")
+_verify_option = click.option(
+    "--verify/--no-verify",
+    default=True,
+    help="Test keys and links on all rows (the default), or judge by signatures alone.",
+)
+
+
+@click.command()
+@options.source_argument()
+@options.schema_option
+@_exact_option
+@options.format_option()
+@options.with_database()
+def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_name: str) -> None:
+    """Summarise each column.
+
+    \b
+    attrudf profile exports/
+    attrudf profile postgresql:///shop orders --exact
+    """
+    from attrudf.cli.database import about
+    from attrudf.cli.output import show
+
+    tables = database.tables(schemas)
+    database.profile(tables, exact=exact)
+    stored = database.call("column_signatures")
+    stored.rows = about(tables, stored.rows)
+    show(stored.only(*stored.columns[: stored.columns.index("profiled_at")]), format_name)
+
+
+@click.command()
+@options.source_argument()
+@options.schema_option
+@click.option("--unique", is_flag=True, help="List each table's own keys, not the links.")
+@_verify_option
+@options.confidence_option
+@options.format_option("mermaid", "sql")
+@options.with_database()
+def keys(
+    database: Database,
+    schemas: tuple[str, ...],
+    unique: bool,
+    verify: bool,
+    min_confidence: float,
+    format_name: str,
+) -> None:
+    """Find the keys, and the links between tables.
+
+    \b
+    attrudf keys exports/
+    attrudf keys postgresql:///shop --schema sales --format mermaid
+    attrudf keys postgresql:///shop --format sql > constraints.sql
+    """
+    from attrudf.cli import links
+    from attrudf.cli.output import show, write
+
+    if unique and format_name in ("mermaid", "sql"):
+        raise click.UsageError(f"--format {format_name} shows links, and cannot go with --unique")
+    _, own_keys, found = _discover(database, schemas, verify, min_confidence)
+    if format_name == "mermaid":
+        write(links.to_mermaid(found.rows))
+    elif format_name == "sql":
+        write(links.to_sql(found.rows))
+    elif unique:
+        show(own_keys, format_name, "No key was found.")
+    else:
+        readable = links.to_table(found.rows) if format_name == "table" else found
+        show(readable, format_name, "No link was found.")
+
+
+@click.command()
+@options.source_argument()
+@options.schema_option
+@click.option(
+    "--match",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="FROM TO",
+    help="Draw the mapping between two tables. May be repeated.",
+)
+@_verify_option
+@options.confidence_option
+@options.output_option
+@options.with_database()
+def report(
+    database: Database,
+    schemas: tuple[str, ...],
+    pairs: tuple[tuple[str, str], ...],
+    verify: bool,
+    min_confidence: float,
+    output: str | None,
+) -> None:
+    """Write columns, links and mappings as one HTML page.
+
+    \b
+    attrudf report postgresql:///shop -o shop.html
+    attrudf report old.csv new.csv --match old new -o mapping.html
+    """
+    import sys
+
+    from attrudf.cli.output import write_document
+    from attrudf.report import describe_database, render
+
+    if output is None and sys.stdout.isatty():
+        raise click.UsageError("name the page with -o report.html")
+    mappings = [
+        (database.catalog.table(one), database.catalog.table(other)) for one, other in pairs
+    ]
+    tables, own_keys, found = _discover(database, schemas, verify, min_confidence)
+    content = describe_database(database.catalog, tables, own_keys.rows, found.rows, mappings)
+    write_document(render(database.title, content), output, database.paths)
+
+
+def _discover(
+    database: Database, schemas: tuple[str, ...], verify: bool, min_confidence: float
+) -> tuple[list[Table], Result, Result]:
+    """The tables in question, their keys, and the links that start or end at them."""
+    from attrudf.cli.database import about
+    from attrudf.names import reference
+
+    tables = database.tables(schemas)
+    # A named table's parents and children may be any of the others.
+    database.profile(database.all_tables() + tables if database.named else tables)
+    if verify:
+        for schema in dict.fromkeys(reference(table.schema) for table in tables):
+            database.call("verify_dependencies", schema)
+    own_keys, links = database.call("key_candidates"), database.call("dependency_candidates")
+    wanted = {(table.schema, table.name) for table in tables}
+    own_keys.rows = [
+        key for key in about(tables, own_keys.rows) if key.confidence >= min_confidence
+    ]
+    links.rows = [
+        link
+        for link in links.rows
+        if link.confidence >= min_confidence
+        and wanted
+        & {(link.child_schema, link.child_table), (link.parent_schema, link.parent_table)}
+    ]
+    return tables, own_keys, links

@@ -1,0 +1,70 @@
+"""Rows of dependency_candidates as a table for people, a diagram, or a script."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from attrudf.cli.messages import visible
+from attrudf.cli.output import Result
+from attrudf.names import comment, reference
+
+# All that Mermaid could read as syntax, Markdown or HTML: an underscore only at a word's edge.
+_NOT_PLAIN = re.compile(r"[^\w ,.]|(?<![^\W_])_|_(?![^\W_])|(?<![^\W_])[ .]|\.(?![^\W_])")
+_CERTAIN = "declared", "verified"
+
+
+def to_table(links: Sequence[Any]) -> Result:
+    name = _namer(links)
+
+    def end(schema: str, table: str, columns: list[str]) -> str:
+        listed = ", ".join(map(reference, columns))
+        return f"{reference(*name(schema, table))}.{f'({listed})' if columns[1:] else listed}"
+
+    rows = [
+        (
+            end(link.child_schema, link.child_table, link.child_columns),
+            end(link.parent_schema, link.parent_table, link.parent_columns),
+            *(link.confidence, link.status, link.orphan_rows, link.evidence),
+        )
+        for link in links
+    ]
+    return Result(["child", "parent", "confidence", "status", "orphan_rows", "evidence"], rows)
+
+
+def to_mermaid(links: Sequence[Any]) -> str:
+    """A flowchart from children to parents. What is untested or has orphans is dotted."""
+    name = _namer(links)
+    nodes: dict[tuple[str, str], str] = {}
+    arrows = []
+    for link in links:
+        child, parent = (nodes.setdefault(end, f"t{len(nodes)}") for end in _ends(link))
+        arrow = "-->" if link.status in _CERTAIN else "-.->"
+        arrows.append(f"{child} {arrow}|{_label(', '.join(link.child_columns))}| {parent}")
+    boxes = [f"{node}[{_label('.'.join(name(*table)))}]" for table, node in nodes.items()]
+    return "\n    ".join(["flowchart LR", *boxes, *arrows]) + "\n"
+
+
+def to_sql(links: Sequence[Any]) -> str:
+    """Each link's statements after a comment."""
+    blocks = [
+        comment(f"{child} -> {parent}: {status}, confidence {confidence:.2f}") + f"\n{link.ddl}\n"
+        for link, (child, parent, confidence, status, *_) in zip(
+            links, to_table(links).rows, strict=True
+        )
+        if link.ddl
+    ]
+    return "\n".join(blocks)
+
+
+def _ends(link: Any) -> tuple[tuple[str, str], tuple[str, str]]:
+    return (link.child_schema, link.child_table), (link.parent_schema, link.parent_table)
+
+
+def _namer(links: Sequence[Any]) -> Callable[[str, str], tuple[str, ...]]:
+    """Schemas are named only where there are several."""
+    has_one_schema = len({schema for link in links for schema, _ in _ends(link)}) == 1
+    return lambda schema, table: (table,) if has_one_schema else (schema, table)
+
+
+def _label(text: str) -> str:
+    return '"' + _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", visible(text)) + '"'

@@ -1,0 +1,174 @@
+"""A catalog in a file on this machine, for sources that cannot hold their own.
+
+A command works on a copy in memory and saves its changes at the end, so several can run at once.
+Signatures and verdicts go by table ids, and last only as long as those mean the same. Decisions
+are the user's work and must last longer, so the file has them by name.
+"""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import duckdb
+from platformdirs import user_data_path
+
+from attrudf.catalog.decisions import DECISION
+from attrudf.catalog.imports import Imports
+from attrudf.engines import Note, Place, Source
+from attrudf.engines.duckdb.store import DuckDBStore
+from attrudf.errors import BadFile, Error, InvalidArgument
+from attrudf.names import parse_reference, reference
+from attrudf.tables import Table
+
+_OWNER = "owner"
+_LOCK_WAIT_SECONDS = 30
+_PRIVATE_UMASK = 0o077
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whose catalog it is."""
+
+    description: str
+    file_stem: str  # of its default file
+    lifetime: str | None = None  # changes when table ids may; None if they last for one command
+    lasting_names: Mapping[str, str] | None = None  # by reference, where that will not do itself
+
+
+@contextmanager
+def local_catalog(
+    source: Source, working: DuckDBStore, owner: Owner, chosen_path: str | None
+) -> Iterator[None]:
+    """Fill `working` from the file and, however the block ends, save what has changed."""
+    path = Path(chosen_path or user_data_path("attrudf") / f"{owner.file_stem}.duckdb").absolute()
+    names = _Names(source, owner)
+    if path.exists():
+        with _opened(path, owner, read_only=True) as (file, is_current):
+            notes = [n for n in _notes(file) if is_current or not _goes_by_ids(n)]
+            working.save_notes(names.to_ids(notes))
+            if is_current:
+                _copy_profiles(source, file, working)
+    notes_before = {note.identity: note for note in _notes(working)}
+    profiles_before = set(working.profiles())
+    try:
+        yield
+    finally:
+        notes_now = {
+            n.identity: n for n in _notes(working) if owner.lifetime or not _goes_by_ids(n)
+        }
+        changed = [note for key, note in notes_now.items() if notes_before.get(key) != note]
+        removed = [note for key, note in notes_before.items() if key not in notes_now]
+        if changed or removed or (owner.lifetime and set(working.profiles()) != profiles_before):
+            changed, removed = names.to_names(changed), names.to_names(removed)
+            with _opened(path, owner, read_only=False) as (file, is_current):
+                if not is_current:
+                    file.forget_tables([profile.table_id for profile in file.profiles()])
+                    file.delete_notes(list(filter(_goes_by_ids, _notes(file))))
+                file.save_notes([Note(_OWNER, owner.description, (), owner.lifetime), *changed])
+                file.delete_notes(removed)
+                if owner.lifetime:
+                    _copy_profiles(source, working, file)
+                    file.forget_dropped(source)
+
+
+def _notes(store: DuckDBStore) -> list[Note]:
+    return [note for note in store.notes(None) if note.kind != _OWNER]
+
+
+def _goes_by_ids(note: Note) -> bool:
+    return bool(note.places) and not note.outlives_places and note.kind != DECISION
+
+
+def _copy_profiles(source: Source, origin: DuckDBStore, destination: DuckDBStore) -> None:
+    new = {p.table_id: p for p in set(origin.profiles()) - set(destination.profiles())}
+    columns: dict[str, list] = {profile.id: [] for profile in new.values()}
+    for column in origin.columns(columns):
+        columns[column.profile_id].append(column)
+    if tables := source.tables(new):
+        destination.save_profiles([(t, new[t.id], columns[new[t.id].id]) for t in tables])
+
+
+@contextmanager
+def _opened(path: Path, owner: Owner, *, read_only: bool) -> Iterator[tuple[DuckDBStore, bool]]:
+    """The file's catalog, and whether its table ids still hold."""
+    umask = os.umask(_PRIVATE_UMASK)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _connect(path, read_only=read_only) as connection:
+            ((name, others),) = connection.execute(
+                "SELECT current_database(), count(*) FROM duckdb_tables()"
+                " WHERE schema_name != 'attrudf'"
+            ).fetchall()
+            store = DuckDBStore(connection, name)
+            owners = {note.name: note.body for note in store.notes(_OWNER)}
+            if others or set(owners) - {owner.description}:
+                found = f"the catalog of {next(iter(owners))}" if owners else "a database"
+                raise InvalidArgument(
+                    f"{path} is {found}, not the catalog of {owner.description}",
+                    "Give --catalog another file.",
+                )
+            yield store, bool(owner.lifetime) and owners.get(owner.description) == owner.lifetime
+    finally:
+        os.umask(umask)
+
+
+def _connect(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while True:
+        try:
+            # With the prefix, DuckDB does not take a CSV file for a database in memory.
+            return duckdb.connect(f"duckdb:{path}", read_only=read_only)
+        except duckdb.Error as error:
+            if "lock on file" not in str(error) or time.monotonic() > deadline:
+                raise BadFile(
+                    f"cannot open the catalog {path}: {error}", "Choose another with --catalog."
+                ) from None
+        time.sleep(0.1)
+
+
+class _Names:
+    """Translates the places of decisions. One on a column that is not there is left out."""
+
+    def __init__(self, source: Source, owner: Owner) -> None:
+        self._source = source
+        self._lasting = owner.lasting_names
+        self._seen: dict[Place, Place] = {}  # from ids to names
+
+    def to_ids(self, notes: list[Note]) -> list[Note]:
+        tables = []
+        references = {name: own for own, name in (self._lasting or {}).items()}
+        for name in _decided_tables(notes):
+            with suppress(Error, KeyError):
+                own = name if self._lasting is None else references[name]
+                tables.append(self._source.table(parse_reference(own)))
+        self._learn(tables)
+        return _translated(notes, {named: by_id for by_id, named in self._seen.items()})
+
+    def to_names(self, notes: list[Note]) -> list[Note]:
+        if ids := _decided_tables(notes):
+            self._learn(self._source.tables(ids))
+        return _translated(notes, self._seen)
+
+    def _learn(self, tables: list[Table]) -> None:
+        for table in tables:
+            name = reference(table.schema, table.name)
+            if self._lasting is not None:
+                name = self._lasting.get(reference(table.name), name)
+            self._seen |= {Place(table.id, (c.id,)): Place(name, (c.name,)) for c in table.columns}
+
+
+def _decided_tables(notes: list[Note]) -> set[str]:
+    ids = {place.table_id for note in notes if note.kind == DECISION for place in note.places}
+    return {table_id for table_id in ids if not Imports.is_imported(table_id)}
+
+
+def _translated(notes: list[Note], places: Mapping[Place, Place]) -> list[Note]:
+    result = [note for note in notes if note.kind != DECISION]
+    for note in (note for note in notes if note.kind == DECISION):
+        with suppress(KeyError):
+            own = [p if Imports.is_imported(p.table_id) else places[p] for p in note.places]
+            result.append(replace(note, places=tuple(own)))
+    return result

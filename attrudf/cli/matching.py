@@ -1,0 +1,169 @@
+"""Commands that match columns, and keep what the user decides."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from attrudf.cli import options
+
+if TYPE_CHECKING:
+    from attrudf.cli.database import Database
+
+
+def _top_option(default: int, what: str) -> options.Decorator:
+    return click.option(
+        "--top", type=click.IntRange(1), default=default, show_default=True, help=f"Most {what}."
+    )
+
+
+def _pairs_option(name: str, text: str) -> options.Decorator:
+    return click.option(name, nargs=2, multiple=True, metavar="FROM TO", help=text)
+
+
+@click.command()
+@options.source_argument("SOURCE")
+@click.argument("column")
+@options.schema_option
+@_top_option(10, "matches to show")
+@options.confidence_option
+@options.format_option()
+@options.with_database()
+def suggest(
+    database: Database,
+    column: str,
+    schemas: tuple[str, ...],
+    top: int,
+    min_confidence: float,
+    format_name: str,
+) -> None:
+    """Find the columns that hold the same thing as one column.
+
+    \b
+    attrudf suggest postgresql:///shop orders.loc
+    attrudf suggest exports/ '"Order Details".Qty' --top 3
+    """
+    from attrudf.cli.output import show
+
+    database.catalog.column(column)  # a misspelt name need not wait for the profiling
+    within = database.prepare_search(schemas)
+    found = database.call("suggest_matches", column, top, min_confidence, within)
+    show(found, format_name, f"No column matches with a confidence of {min_confidence} or more.")
+
+
+@click.command()
+@options.source_argument("SOURCE")
+@click.option("--value", "-v", "values", multiple=True, required=True, help="An example value.")
+@options.schema_option
+@_top_option(10, "columns to show")
+@options.confidence_option
+@options.format_option()
+@options.with_database()
+def find(
+    database: Database,
+    values: tuple[str, ...],
+    schemas: tuple[str, ...],
+    top: int,
+    min_confidence: float,
+    format_name: str,
+) -> None:
+    """Find the columns that hold values like a few examples.
+
+    \b
+    attrudf find postgresql:///shop -v ann@example.org -v li.wei@example.com
+    """
+    from attrudf.cli.output import show
+
+    within = database.prepare_search(schemas)
+    found = database.call("match_values", list(values), top, min_confidence, within)
+    show(found, format_name, f"No column matches with a confidence of {min_confidence} or more.")
+
+
+@click.command()
+@options.source_argument("FILE FILE | SOURCE TABLE TABLE")
+@_top_option(1, "source columns for each target column")
+@options.confidence_option
+@click.option("--accept", is_flag=True, help="Record the best suggestions as accepted.")
+@click.option(
+    "--review",
+    type=click.Path(dir_okay=False),
+    help="Also write the suggestions to a new CSV file, to fill in for `decisions --load`.",
+)
+@options.format_option("sql")
+@options.with_database(needs_only_named=True)
+def match(
+    database: Database,
+    top: int,
+    min_confidence: float,
+    accept: bool,
+    review: str | None,
+    format_name: str,
+) -> None:
+    """Map the columns of one table to those of another.
+
+    \b
+    attrudf match old.csv new.parquet
+    attrudf match postgresql:///shop legacy.cm01 customers --review review.csv
+    attrudf match postgresql:///shop legacy.cm01 customers --accept --format sql
+    """
+    from attrudf.cli.messages import some, tell
+    from attrudf.cli.output import show, write
+    from attrudf.cli.review import write_review
+    from attrudf.names import reference
+
+    if len(database.named) != 2:
+        raise click.UsageError("give two files, or a source and two of its tables")
+    source, target = database.named
+    if accept:
+        database.check_can_save()
+        database.call("accept_matches", source, target, min_confidence)
+    if review or format_name != "sql":
+        found = database.call("match_tables", source, target, top, min_confidence)
+    if review:
+        write_review(database.catalog, source, target, found.rows, review)
+    if format_name == "sql":
+        write(database.call("mapping_sql", source, target).rows[0][0].rstrip() + "\n")
+        return
+    show(found, format_name, f"No columns match with a confidence of {min_confidence} or more.")
+    matched = {row.target_column for row in found.rows}
+    columns = database.catalog.table(target).columns
+    if matched and (left := [reference(c.name) for c in columns if c.name not in matched]):
+        tell(f"No source for: {some(left, 20)}")
+
+
+@click.command()
+@options.source_argument("SOURCE")
+@_pairs_option("--accept", "Record that two columns match.")
+@_pairs_option("--reject", "Record that they do not.")
+@_pairs_option("--forget", "Remove the decision on them.")
+@click.option("--load", metavar="FILE", help="Record the decisions in a CSV file or a workbook.")
+@options.format_option()
+@options.with_database()
+def decisions(
+    database: Database,
+    accept: tuple[tuple[str, str], ...],
+    reject: tuple[tuple[str, str], ...],
+    forget: tuple[tuple[str, str], ...],
+    load: str | None,
+    format_name: str,
+) -> None:
+    """Record decisions on pairs of columns, and list them.
+
+    \b
+    attrudf decisions old.csv new.csv --reject old.fax new.phone
+    attrudf decisions postgresql:///shop --format csv > review.csv
+    attrudf decisions postgresql:///shop --load review.csv
+    """
+    from attrudf.cli.output import show
+    from attrudf.cli.review import Ruling, read_review, record
+
+    database.check_no_tables_named()
+    rulings = read_review(load) if load else []
+    for pairs, is_accepted in ((accept, True), (reject, False), (forget, None)):
+        rulings += [Ruling(*pair, is_accepted) for pair in pairs]
+    if rulings:
+        database.check_can_save()
+        record(database.catalog, rulings)
+    listed = database.call("match_decisions").only("source", "target", "decision")
+    show(listed, format_name, "No decision has been recorded.")

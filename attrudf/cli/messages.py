@@ -1,0 +1,32 @@
+"""What the command says on standard error: never a password, never a control character."""
+
+import re
+import sys
+
+from attrudf.errors import Error
+
+_PASSWORD_IN_URL = r"(?<=:/)(/?[^:/]*:).*(?=@)"  # a path has lost one of the two slashes
+_PASSWORD_SETTING = r"(?i)((?:password|pwd)\s*=).*"
+
+
+def visible(text: str) -> str:
+    """The text on one line, with escapes for all that a terminal would act on or not show."""
+    return text if text.isprintable() else "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def tell(text: str) -> None:
+    for pattern in (_PASSWORD_IN_URL, _PASSWORD_SETTING):
+        text = re.sub(pattern, r"\1***", text)
+    print("\n".join(map(visible, text.split("\n"))), file=sys.stderr)
+
+
+def complain(error: Error) -> None:
+    tell(f"ERROR: {error}")
+
+
+def some(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -1,0 +1,102 @@
+"""Commands that learn what tables are about, and recognise it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from attrudf.cli import options
+
+if TYPE_CHECKING:
+    from attrudf.cli.database import Database
+
+
+@click.command()
+@click.argument("subject")
+@options.source_argument("FILE... | SOURCE TABLE...")
+@options.format_option()
+@options.with_database(needs_only_named=True)
+def learn(database: Database, subject: str, format_name: str) -> None:
+    """Learn a subject from a typical table and any variants of it.
+
+    The first table gives the columns their names.
+
+    \b
+    attrudf learn weather oslo.csv bergen.csv
+    attrudf learn payroll postgresql:///hr salaries
+    """
+    from attrudf.cli.output import show
+
+    if not database.named:
+        raise click.UsageError("name at least one table to learn from")
+    database.check_can_save()
+    prototype, *variants = database.named
+    learnt = database.call("learn_subject", subject, prototype, variants or None)
+    show(learnt.only("subject", "prototype", "variants", "columns"), format_name)
+
+
+@click.command()
+@options.source_argument("[SOURCE]", required=False)
+@click.option("--forget", multiple=True, metavar="SUBJECT", help="Forget this subject.")
+@options.format_option()
+@options.with_database()
+def subjects(database: Database, forget: tuple[str, ...], format_name: str) -> None:
+    """List the subjects learnt in a database or, without one, from files.
+
+    \b
+    attrudf subjects
+    attrudf subjects postgresql:///hr --forget payroll
+    """
+    from attrudf.cli.output import show
+    from attrudf.errors import UndefinedObject
+
+    database.check_no_tables_named()
+    for subject in forget:
+        database.check_can_save()
+        if not database.call("forget_subject", subject).rows:
+            raise UndefinedObject(f"subject {subject!r} has not been learnt")
+    known = database.call("subjects").only("subject", "prototype", "variants", "columns")
+    show(known, format_name, "No subject has been learnt.")
+
+
+@click.command()
+@options.source_argument()
+@options.schema_option
+@click.option("--columns", is_flag=True, help="Give each column the name it has in the subject.")
+@options.format_option()
+@options.with_database()
+def detect(database: Database, schemas: tuple[str, ...], columns: bool, format_name: str) -> None:
+    """Say which learnt subject each table is about, if any.
+
+    \b
+    attrudf detect inbox/
+    attrudf detect inbox/x17.dat --columns
+    """
+    from attrudf.cli.output import Result, show
+    from attrudf.errors import Error, NotReady
+
+    if not database.call("subjects").rows:
+        raise NotReady(
+            "no subject has been learnt " + ("from files" if database.has_data_files else "here"),
+            "Show it a table that you know first: see attrudf learn --help.",
+        )
+    tables = database.tables(schemas)
+    rows: list[tuple[object, ...]] = []
+    for done, table in enumerate(tables, start=1):
+        name = table.reference
+        try:
+            if columns:
+                rows += [(name, *row) for row in database.call("recover_columns", name).rows]
+            elif (best := database.call("detect_subject", name).rows[0]).is_similar:
+                rows.append((name, best.subject, best.confidence, best.evidence))
+            else:
+                rows.append((name, None, None, f"none; nearest is {best.subject}: {best.evidence}"))
+        except Error as error:
+            if len(tables) == 1:
+                raise
+            database.leave_out(error)
+        database.catalog.progress("detecting subjects", done, len(tables))
+    recovered = ["column_name", "recovered_name", "confidence", "subject"]
+    headings = recovered if columns else ["subject", "confidence", "evidence"]
+    show(Result(["table_name", *headings], rows), format_name)

@@ -1,0 +1,93 @@
+"""The demo, the installer, and SQL."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from attrudf.cli import options
+
+if TYPE_CHECKING:
+    from attrudf.cli.database import Database
+
+
+@click.command()
+@click.option("--save", metavar="FILE", help="Write its database to a new DuckDB file instead.")
+@click.option("--save-files", metavar="FOLDER", help="Write its tables to a new folder instead.")
+def demo(save: str | None, save_files: str | None) -> None:
+    """See it work on a small database with cryptic names.
+
+    \b
+    attrudf demo
+    attrudf demo --save demo.duckdb --save-files demo
+    """
+    from attrudf import demo
+    from attrudf.cli.messages import tell
+    from attrudf.cli.output import Result, show, write
+
+    if save:
+        demo.save_database(save)
+        tell(f"Wrote {save}. Try: attrudf suggest {save} orders.loc")
+    if save_files:
+        demo.save_files(save_files)
+        tell(f"Wrote {save_files}. Try: attrudf keys {save_files}/legacy")
+    if save or save_files:
+        return
+    for question, statement, columns, rows in demo.tour():
+        write(f"-- {question}\n{statement};\n\n")
+        if rows:
+            show(Result(columns, rows), "table")
+            write("\n")
+    write("To ask it more: attrudf demo --save demo.duckdb\n")
+
+
+@click.command()
+@click.option("--pg-config", metavar="PATH", help="The server's pg_config, if not the one on PATH.")
+@click.option("--uninstall", is_flag=True, help="Remove the extension instead.")
+def install(pg_config: str | None, uninstall: bool) -> None:
+    """Install the extension into the PostgreSQL on this machine.
+
+    \b
+    sudo "$(command -v attrudf)" install
+    """
+    import signal
+
+    from attrudf import install
+
+    signal.signal(signal.SIGHUP, signal.default_int_handler)  # a lost terminal undoes the work too
+    click.echo((install.uninstall if uninstall else install.install)(pg_config))
+
+
+@click.command()
+@options.source_argument("[SOURCE]", required=False)
+@click.argument("statement")
+@options.format_option()
+@options.with_database()
+def sql(database: Database, statement: str, format_name: str) -> None:
+    """Run SQL on DuckDB or on files, with attrudf's functions loaded.
+
+    Shows the result of the last statement. A STATEMENT of - is read from standard input.
+
+    \b
+    attrudf sql shop.duckdb "SELECT * FROM relevant_tables('customers')"
+    attrudf sql exports/ "SELECT * FROM confusable_columns" --format csv
+    """
+    from attrudf.cli.output import Result, show
+    from attrudf.errors import InvalidArgument
+    from attrudf.plugin.duckdb import register
+
+    if database.connection is None:
+        raise InvalidArgument("attrudf sql does not run on PostgreSQL", "Use psql there.")
+    database.check_no_tables_named()
+    if database.has_data_files and database.named:
+        database.profile(database.all_tables())
+    if statement == "-":
+        statement = click.get_text_stream("stdin").read()
+    connection = register(database.connection, progress=database.catalog.progress)
+    if not connection.extract_statements(statement):
+        raise click.UsageError("the statement is empty")
+    columns = [name for name, *_ in connection.execute(statement).description]
+    rows = connection.fetchall()
+    if columns != ["Success"]:
+        show(Result(columns, rows), format_name)

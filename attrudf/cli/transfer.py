@@ -1,0 +1,52 @@
+"""Commands that carry signatures between sources."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from attrudf.cli import options
+
+if TYPE_CHECKING:
+    from attrudf.cli.database import Database
+
+
+@click.command()
+@options.source_argument()
+@options.schema_option
+@options.output_option
+@options.with_database()
+def export(database: Database, schemas: tuple[str, ...], output: str | None) -> None:
+    """Write the signatures of tables as JSON, to import elsewhere.
+
+    \b
+    attrudf export postgresql://old-host/shop --schema sales -o sales.json
+    """
+    from attrudf.catalog.document import write_document as to_document
+    from attrudf.cli.output import write_document
+
+    tables = database.tables(schemas)
+    database.profile(tables)
+    write_document(to_document(database.catalog.stored(tables)) + "\n", output, database.paths)
+
+
+@click.command("import")
+@options.source_argument("SOURCE")
+@click.argument("document", type=click.File("rb"))
+@click.option("--as", "name", required=True, help="Its tables then answer to NAME.table.")
+@options.format_option()
+@options.with_database()
+def import_(database: Database, document: BinaryIO, name: str, format_name: str) -> None:
+    """Make exported tables known in another source.
+
+    \b
+    attrudf import new.duckdb sales.json --as legacy
+    attrudf match new.duckdb legacy.cm01 customers
+    """
+    from attrudf.cli.output import show
+
+    database.check_no_tables_named()
+    database.check_can_save()
+    text = document.read().decode("utf-8", "replace")
+    show(database.call("import_signatures", text, name), format_name)

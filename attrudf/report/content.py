@@ -1,0 +1,121 @@
+"""What the page shows, as plain lists and dictionaries. Tables refer to each other by position."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from attrudf import __version__
+from attrudf.catalog import Catalog
+from attrudf.catalog.decisions import Decisions, column_key
+from attrudf.operations import OPERATIONS
+from attrudf.report.charts import chart, reads_as
+from attrudf.tables import Table, TableProfile
+
+_PICTURED_SOURCES = 3  # for each target column
+_FAINTEST_LINE = 0.1
+
+Name = tuple[str, str]  # schema and table
+
+
+def describe_database(
+    catalog: Catalog,
+    tables: Sequence[Table],
+    keys: Sequence[Any],
+    links: Sequence[Any],
+    mappings: Sequence[tuple[Table, Table]],
+) -> dict[str, Any]:
+    """`keys` and `links` are rows of key_candidates and dependency_candidates.
+
+    Besides `mappings`, those are drawn for which a match has been accepted.
+    """
+    decisions = Decisions(catalog.store)
+    mappings = _with_decided(mappings, tables, decisions)
+    stored = {_name(profile.table): profile for profile in catalog.stored()}
+    for table in (table for pair in mappings for table in pair):
+        stored[_name(table)] = stored.get(_name(table)) or catalog.profile(table)
+    shown = {*map(_name, tables), *(_name(table) for pair in mappings for table in pair)}
+    shown |= {end for link in links for end in _ends(link)}
+    position = {name: at for at, name in enumerate(sorted(shown & set(stored)))}
+    described = [_table(stored[name]) for name in position]
+    for key in keys:
+        own = {"columns": key.columns, "status": key.status}
+        described[position[key.table_schema, key.table_name]]["keys"].append(own)
+    return {
+        "made": f"attrudf {__version__}, {date.today()}",
+        "tables": described,
+        "links": [
+            link._asdict() | {"child": position[child], "parent": position[parent]}
+            for link in links
+            for child, parent in [_ends(link)]
+            if child in position and parent in position
+        ],
+        "mappings": [
+            {
+                "source": position[_name(source)],
+                "target": position[_name(target)],
+                "pairs": _pairs(catalog, source, target, decisions),
+            }
+            for source, target in mappings
+        ],
+    }
+
+
+def _name(table: Table) -> Name:
+    return table.schema, table.name
+
+
+def _ends(link: Any) -> tuple[Name, Name]:
+    return (link.child_schema, link.child_table), (link.parent_schema, link.parent_table)
+
+
+def _with_decided(
+    mappings: Sequence[tuple[Table, Table]], tables: Sequence[Table], decisions: Decisions
+) -> list[tuple[Table, Table]]:
+    by_id = {table.id: table for table in tables}
+    decided = [
+        (by_id[source], by_id[target])
+        for decision in decisions.all()
+        for (source, _), (target, _) in [(decision.source, decision.target)]
+        if decision.is_accepted and source != target and source in by_id and target in by_id
+    ]
+    return list({(pair[0].id, pair[1].id): pair for pair in [*mappings, *decided]}.values())
+
+
+def _table(profile: TableProfile) -> dict[str, Any]:
+    table = profile.table
+    signed = {own.column.id: own for own in profile.columns}
+    columns = []
+    for column in table.columns:
+        described: dict[str, Any] = {
+            "name": column.name,
+            "type": column.data_type,
+            "comment": column.comment,
+        }
+        if own := signed.get(column.id):
+            described |= {
+                "holds": reads_as(own.signature),
+                "nulls": round(own.signature.null_fraction, 4),
+                "distinct": round(own.distinct_count),
+                "chart": chart(own.signature),
+            }
+        columns.append(described)
+    return {
+        "name": table.reference,
+        "comment": table.comment,
+        "rows": profile.row_count,
+        "sampled": max((own.signature.rows for own in profile.columns), default=0),
+        "keys": [],
+        "columns": columns,
+    }
+
+
+def _pairs(catalog: Catalog, source: Table, target: Table, decisions: Decisions) -> list[Any]:
+    matches = OPERATIONS["match_tables"].function(
+        catalog, source.reference, target.reference, _PICTURED_SOURCES, _FAINTEST_LINE
+    )
+    pairs = []
+    for match in matches:
+        one = column_key(source, source.column(match.source_column))
+        other = column_key(target, target.column(match.target_column))
+        pairs.append(match._asdict() | {"accepted": bool(decisions.verdict(one, other))})
+    return pairs
