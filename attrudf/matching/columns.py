@@ -1,0 +1,99 @@
+"""One side of a comparison: some columns, ready to be compared with others."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+
+import numpy as np
+
+from attrudf.matching.names import Name, Names, table_names
+from attrudf.matching.traits import Traits
+from attrudf.signature import Array, Kind, Signature, Texts, compute_signatures
+from attrudf.tables import Column, ColumnProfile
+
+_INTEGER_TYPE = re.compile(r"(?i)u?(tiny|small|big|huge)?int(eger|\d)?|(numeric|decimal)\(\d+,0\)")
+
+
+class Family(IntEnum):
+    """Of declared types, as far as it tells columns apart."""
+
+    TEXT = 0
+    INTEGER = 1
+    DECIMAL = 2
+    MOMENT = 3
+    BOOLEAN = 4
+    OTHER = 5
+
+
+@cache
+def _family(kind: Kind, data_type: str) -> Family:
+    if kind == Kind.NUMBER:
+        return Family.INTEGER if _INTEGER_TYPE.fullmatch(data_type) else Family.DECIMAL
+    families = {
+        Kind.TEXT: Family.TEXT,
+        Kind.DATE: Family.MOMENT,
+        Kind.TIME: Family.MOMENT,
+        Kind.BOOLEAN: Family.BOOLEAN,
+    }
+    return families.get(kind, Family.OTHER)
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    traits: Traits
+    called: Sequence[Name]
+    families: Array
+    max_lengths: Array  # 0 where none is declared
+
+    def __len__(self) -> int:
+        return len(self.called)
+
+    def __getitem__(self, chosen: Array) -> "Columns":
+        called = [self.called[index] for index in chosen.tolist()]
+        return Columns(self.traits[chosen], called, self.families[chosen], self.max_lengths[chosen])
+
+    @classmethod
+    def of(cls, profiles: Sequence[ColumnProfile], *, use_names: bool = True) -> "Columns":
+        called = [Name()] * len(profiles)
+        if use_names:
+            tables = {profile.table.id: profile.table for profile in profiles}
+            names = {table_id: table_names(table) for table_id, table in tables.items()}
+            called = [names[profile.table.id][profile.column.id] for profile in profiles]
+        return cls(
+            Traits.of([_with_labels(p.signature, p.column) for p in profiles]),
+            called,
+            np.array([_family(p.column.kind, p.column.data_type) for p in profiles], np.int8),
+            np.array([p.column.max_length or 0 for p in profiles], np.float32),
+        )
+
+    @classmethod
+    def of_signature(cls, signature: Signature) -> "Columns":
+        """Values with no name and no declaration."""
+        family = _family(signature.kind, "integer" if signature.is_whole_numbers else "")
+        return cls(Traits.of([signature]), [Name()], np.array([family]), np.zeros(1, np.float32))
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.called)
+
+    @cached_property
+    def comments(self) -> Names | None:
+        """The comments, read as other names."""
+        if not any(name.comment_words for name in self.called):
+            return None
+        return Names([name.from_comment() for name in self.called])
+
+    @cached_property
+    def filled(self) -> tuple[Array, Traits]:
+        """The columns that hold values."""
+        indexes = np.flatnonzero(self.traits.figures["count"])
+        return indexes, self.traits if len(indexes) == len(self) else self.traits[indexes]
+
+
+def _with_labels(signature: Signature, column: Column) -> Signature:
+    """An enum's labels or a CHECK list say more than fewer rows than labels do."""
+    if len(column.labels) <= signature.count or not column.labels:
+        return signature
+    return compute_signatures([Texts.of(column.labels, column.kind)])[0]

@@ -1,0 +1,193 @@
+"""What columns are called, and how alike two names are."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from attrudf.matching.value_features import Features, both
+from attrudf.matching.vocabulary import cosines, to_stored, vocabulary
+from attrudf.matching.words import name_words
+from attrudf.signature import Array
+from attrudf.tables import Table
+
+MOST_WORDS = 8  # the last of a name, the first of a comment
+_MOST_COMMENT_LENGTH = 200
+_SPELLING_BUCKETS = 256
+_FILLERS = frozenset({"the", "of", "a", "an", "and", "or", "in", "at", "to", "for", "is", "by"})
+_LIGHT = 0.3  # the weight of a filler, a single letter or a number
+_PREFIX_LIKENESS, _ABBREVIATION_LIKENESS = 0.85, 0.65
+
+
+@dataclass(frozen=True)
+class Name:
+    words: tuple[str, ...] = ()
+    weights: tuple[float, ...] = ()  # low for a word that many of the table's columns have
+    table_words: tuple[str, ...] = ()
+    comment_words: tuple[str, ...] = ()
+
+    def from_comment(self) -> "Name":
+        return Name(self.comment_words, tuple(map(_weight, self.comment_words)), self.table_words)
+
+
+def table_names(table: Table) -> dict[str, Name]:
+    """By column id."""
+    words = [name_words(column.name)[-MOST_WORDS:] for column in table.columns]
+    uses = Counter(word for own in words for word in set(own))
+    weights = {
+        word: _weight(word) * (1 - 0.9 * (count - 1) / max(len(words) - 1, 3)) / count**0.15
+        for word, count in uses.items()
+    }
+    table_words = name_words(table.name)[-MOST_WORDS:]
+    return {
+        column.id: Name(
+            *(own, tuple(map(weights.__getitem__, own)), table_words),
+            _comment_words(column.comment) if column.comment else (),
+        )
+        for column, own in zip(table.columns, words, strict=True)
+    }
+
+
+def _comment_words(comment: str) -> tuple[str, ...]:
+    words = name_words(comment[:_MOST_COMMENT_LENGTH])
+    return tuple(word for word in words if word not in _FILLERS)[:MOST_WORDS]
+
+
+def _weight(word: str) -> float:
+    is_light = word in _FILLERS or word.isdigit() or (len(word) == 1 and word.isascii())
+    return _LIGHT if is_light else 1.0
+
+
+@lru_cache(maxsize=1 << 16)
+def _spelling(words: tuple[str, ...]) -> list[int]:
+    """The buckets of a name's runs of two and three letters."""
+    text = f" {''.join(words)} " if words else ""
+    grams = {text[i : i + size] for size in (2, 3) for i in range(len(text) - size + 1)}
+    return [zlib.crc32(gram.encode()) % _SPELLING_BUCKETS for gram in grams]
+
+
+def _number(text: str) -> int:
+    """Equal for equal texts, and 0 for none."""
+    return zlib.crc32(text.encode())
+
+
+class Phrases:
+    """Some short lists of words, as a matrix of indexes into the words that they use."""
+
+    def __init__(self, phrases: Sequence[tuple[str, ...]], weights: Sequence[float]) -> None:
+        used = {"": 0}
+        flat = [used.setdefault(word, len(used)) for phrase in phrases for word in phrase]
+        self.words = list(used)
+        self.lengths = np.array([len(phrase) for phrase in phrases], np.intp)
+        is_word = np.arange(self.lengths.max(initial=1)) < self.lengths[:, None]
+        self.indexes = np.zeros(is_word.shape, np.intp)
+        self.weights = np.zeros(is_word.shape, np.float32)
+        self.indexes[is_word], self.weights[is_word] = flat, weights
+        self.weights /= self.weights.sum(axis=1, keepdims=True).clip(1e-9)
+        known = vocabulary()
+        ranks = np.array([known.ranks.get(word, -1) for word in self.words])
+        self.vectors = known.vectors[ranks] * (ranks >= 0)[:, None]
+        self.legibility = ((ranks >= 0)[self.indexes] * self.weights).sum(axis=1)
+
+    @classmethod
+    def unweighted(cls, phrases: Sequence[tuple[str, ...]]) -> "Phrases":
+        return cls(phrases, [_weight(word) for phrase in phrases for word in phrase])
+
+    @cached_property
+    def meanings(self) -> Array:
+        return to_stored((self.vectors[self.indexes] * self.weights[:, :, None]).sum(axis=1))
+
+    @cached_property
+    def last(self) -> Array:
+        return self.indexes[np.arange(len(self.lengths)), (self.lengths - 1).clip(0)]
+
+    def found_in(self, others: "Phrases", likeness: Array) -> Array:
+        """For each pair, how well this side's words are met among the other's."""
+        best = likeness[:, others.indexes.T].max(axis=1)
+        total = np.zeros((len(self.lengths), len(others.lengths)), np.float32)
+        for indexes, weights in zip(self.indexes.T, self.weights.T, strict=True):
+            total += best[indexes] * weights[:, None]
+        return total
+
+
+class Names:
+    def __init__(self, names: Sequence[Name]) -> None:
+        words = [name.words for name in names]
+        self.own = Phrases(words, [weight for name in names for weight in name.weights])
+        self.tables = Phrases.unweighted([name.table_words for name in names])
+        self.whole = np.array([_number("".join(own)) for own in words])
+        self.digits = np.array([_number(" ".join(filter(str.isdigit, own))) for own in words])
+        self.initials = np.array(
+            [_number("".join(word[0] for word in own)) if len(own) > 1 else 0 for own in words]
+        )
+        spellings = np.zeros((len(names), _SPELLING_BUCKETS), np.float32)
+        for row, own in zip(spellings, words, strict=True):
+            row[_spelling(own)] = 1
+        self.spellings = to_stored(spellings)
+
+
+def name_features(some: Names, others: Names, topics: tuple[Array, Array]) -> Features:
+    """`topics` are the mean vectors of the words in each side's values."""
+    own, other = some.own, others.own
+    spelt, meant = _word_likeness(own, other)
+    features = {
+        "same_name": (some.whole[:, None] == others.whole) & (others.whole != 0),
+        "spelling": cosines(some.spellings, others.spellings),
+        "meaning": cosines(own.meanings, other.meanings),
+        "last_word": meant[np.ix_(own.last, other.last)],
+        "first_word": meant[np.ix_(own.indexes[:, 0], other.indexes[:, 0])],
+        "other_digits": some.digits[:, None] != others.digits,
+        "initials": ((some.initials[:, None] == others.whole) & (others.whole != 0))
+        | ((some.whole[:, None] == others.initials) & (others.initials != 0)),
+        **both("legibility", own.legibility[:, None], other.legibility),
+        **both("name_words", np.log1p(own.lengths)[:, None], np.log1p(other.lengths)),
+        **both("name_topic", cosines(own.meanings, topics[1]), cosines(topics[0], other.meanings)),
+    }
+    found = own.found_in(other, spelt), other.found_in(own, spelt.T).T
+    features |= both("spelt", *found)
+    features |= both("meant", own.found_in(other, meant), other.found_in(own, meant.T).T)
+    # stores.code against store_code: the table's name supplies the missing word.
+    features["table_word"] = np.maximum(
+        np.minimum(_found(own, others.tables), 1 - found[0]),
+        np.minimum(_found(other, some.tables).T, 1 - found[1]),
+    )
+    return features
+
+
+def _found(some: Phrases, others: Phrases) -> Array:
+    return some.found_in(others, _spelling_likeness(some.words, others.words))
+
+
+def _word_likeness(some: Phrases, others: Phrases) -> tuple[Array, Array]:
+    """Of each word with each: by spelling, and by spelling or meaning."""
+    spelt = _spelling_likeness(some.words, others.words)
+    return spelt, np.maximum(spelt, cosines(some.vectors, others.vectors))
+
+
+def _spelling_likeness(some: list[str], others: list[str]) -> Array:
+    likeness = np.zeros((len(some), len(others)), np.float32)
+    by_initial = defaultdict(list)
+    for column, other in enumerate(others):
+        by_initial[other[:1]].append((column, other))
+    for row, word in enumerate(some[1:], start=1):
+        for column, other in by_initial[word[0]]:
+            short, long = (word, other) if len(word) < len(other) else (other, word)
+            if word == other:
+                likeness[row, column] = 1
+            elif len(short) > 1 and short[1] in long and not short.isdigit():
+                likeness[row, column] = _shortening(short, long)
+    return likeness
+
+
+def _shortening(short: str, long: str) -> float:
+    """'quant' and 'qnty' for 'quantity'; also words with one stem."""
+    if len(short) > 2 and long.startswith(short[: max(5, len(short) - 2)]):
+        return _PREFIX_LIKENESS
+    letters = iter(long)
+    if all(letter in letters for letter in short):
+        is_word = len(short) > 3 and short in vocabulary().ranks
+        return 0 if is_word else _ABBREVIATION_LIKENESS * min(len(short) / 3, 1)
+    return 0

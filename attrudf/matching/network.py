@@ -1,0 +1,67 @@
+"""The fitted networks, made by benchmarks/fitting."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import count, takewhile
+
+import numpy as np
+
+from attrudf.signature import Array
+
+_LOGIT_DIGITS = 3  # fewer than rounding errors reach, so that results repeat and equals tie
+_MOST_CERTAIN = 12.0
+
+
+@dataclass(frozen=True)
+class Network:
+    """A perceptron with ReLU between its layers. A layer's last column holds its biases."""
+
+    layers: tuple[Array, ...]
+
+    def logits(self, features: Array) -> Array:
+        """The first axis of `features` runs over the features."""
+        signal = features.reshape(len(features), -1).astype(np.float32, copy=False)
+        for depth, layer in enumerate(self.layers):
+            signal = layer[:, :-1] @ (np.maximum(signal, 0, out=signal) if depth else signal)
+            signal += layer[:, -1:]
+        return signal.reshape(features.shape[1:])
+
+
+@dataclass(frozen=True)
+class Model:
+    pair: Network  # two columns alone
+    table: Network  # a pair among the other columns of its two tables
+    search: Network  # a column among the others of a catalog
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Model":
+        def network(name: str) -> Network:
+            keys = takewhile(arrays.__contains__, (f"{name}{depth}" for depth in count()))
+            return Network(tuple(arrays[key] for key in keys))
+
+        return cls(network("pair"), network("table"), network("search"))
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            f"{name}{depth}": layer
+            for name, network in vars(self).items()
+            for depth, layer in enumerate(network.layers)
+        }
+
+
+@cache
+def shipped_model() -> Model:
+    with files("attrudf.matching").joinpath("data/weights.npz").open("rb") as file:
+        return Model.from_arrays(np.load(file))
+
+
+def sigmoid(logits: Array) -> Array:
+    return 1 / (1 + np.exp(-logits.clip(-40, 40)))
+
+
+def to_confidences(logits: Array) -> Array:
+    """Below 1, which is kept for a decision, and with enough digits to rank the unlikely."""
+    rounded = np.round(logits.astype(float), _LOGIT_DIGITS).clip(max=_MOST_CERTAIN)
+    return np.round(sigmoid(rounded), 9)

@@ -1,0 +1,159 @@
+"""What the ranker compares of columns' values, as arrays with a row for each column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrudf.matching.sets import Sets
+from attrudf.matching.vocabulary import to_stored, vocabulary
+from attrudf.signature import Array, Form, Signature
+from attrudf.signature.model import LENGTH_BUCKETS, TALLIES, TALLY_COUNT
+from attrudf.signature.sketches import WORD_SKETCH_SIZE
+
+QUANTILES = 20  # the minimum, the maximum, and what lies evenly between
+SHARE_SCALE = 127
+_LOWER, _UPPER, _DIGITS = slice(0, 26), slice(26, 52), slice(52, 62)
+_DELIMITERS, _CLASSES = slice(62, 95), slice(95, 103)
+_LARGEST = 1e30  # keeps differences and squares finite
+
+
+@dataclass(frozen=True, eq=False)
+class Traits:
+    figures: dict[str, Array]  # a number for each column
+    shares: dict[str, Array]  # rows of angles from 0 to SHARE_SCALE, to be compared by distance
+    directions: dict[str, Array]  # rows of unit length, to be compared by cosine
+    quantiles: Array
+    values: Sets
+    words: Sets
+
+    def __len__(self) -> int:
+        return len(self.quantiles)
+
+    def __getitem__(self, chosen: Array) -> "Traits":
+        figures, shares, directions = (
+            {name: array[chosen] for name, array in group.items()}
+            for group in (self.figures, self.shares, self.directions)
+        )
+        return Traits(
+            *(figures, shares, directions, self.quantiles[chosen]),
+            *(self.values[chosen], self.words[chosen]),
+        )
+
+    @classmethod
+    def of(cls, signatures: Sequence[Signature]) -> "Traits":
+        counts = np.array([s.count for s in signatures], float)
+        tallies = np.array([s.tallies for s in signatures], np.float32).reshape(-1, TALLY_COUNT)
+        tallies /= counts.clip(1)[:, None]
+        shares = {name: tallies[:, part] for name, part in TALLIES.items()}
+        meanings = [s.values.by_meaning() if s.count else (s.words, s.words) for s in signatures]
+        values = Sets.of(
+            [hashes for hashes, _ in meanings],
+            [repeats for _, repeats in meanings],
+            np.array([s.values.coverage == 1 for s in signatures], bool),
+        )
+        words = Sets.of(
+            [s.words for s in signatures],
+            [np.ones(len(s.words), int) for s in signatures],
+            np.array([len(s.words) < WORD_SKETCH_SIZE for s in signatures], bool),
+        )
+        quantiles = np.array([_quantiles(s) for s in signatures]).reshape(-1, QUANTILES)
+        quantiles = quantiles.clip(-_LARGEST, _LARGEST)
+        topics, known_words = _topics(words)
+        figures = {
+            "count": counts,
+            "nulls": np.array([s.null_fraction for s in signatures]),
+            "longest": np.array([s.longest for s in signatures]),
+            "known_words": known_words,
+            **_form_figures(shares),
+            **_repetition_figures(values, counts),
+        }
+        figures = {name: figure.astype(np.float32) for name, figure in figures.items()}
+        directions = {**_directions(shares, quantiles), "topic": topics}
+        return cls(figures, _angles(shares), directions, quantiles, values, words)
+
+
+def _quantiles(signature: Signature) -> Array:
+    numbers = signature.numbers
+    quantiles = np.zeros(QUANTILES)
+    if len(numbers.bins):
+        quantiles[0], quantiles[-1] = numbers.minimum, numbers.maximum
+        quantiles[1:-1] = numbers.quantiles(QUANTILES - 1, whole=signature.is_whole_numbers)
+    return quantiles
+
+
+def _form_figures(shares: dict[str, Array]) -> dict[str, Array]:
+    forms, lengths = shares["forms"], np.log1p(LENGTH_BUCKETS)
+    mean_length = (shares["lengths"] * lengths).sum(axis=1)
+    variance = (shares["lengths"] * (lengths - mean_length[:, None]) ** 2).sum(axis=1)
+    word_counts = shares["word_counts"]
+    return {
+        "integers": forms[:, Form.INTEGER],
+        "decimals": forms[:, Form.DECIMAL],
+        "dates": forms[:, Form.DATE] + forms[:, Form.TIME],
+        "quantities": forms[:, Form.QUANTITY],
+        "texts": forms[:, Form.TEXT],
+        "numbers": forms[:, : Form.TEXT].sum(axis=1),
+        "length": mean_length,
+        "length_spread": np.sqrt(variance),
+        "word_count": (word_counts * np.log1p(np.arange(word_counts.shape[1]))).sum(axis=1),
+        "one_shape": (shares["shapes"] ** 2).sum(axis=1),
+        "other_scripts": shares["scripts"][:, 1:].max(axis=1),
+    }
+
+
+def _repetition_figures(values: Sets, counts: Array) -> dict[str, Array]:
+    distinct = np.minimum(values.sizes / values.coverages, counts)
+    collisions = np.bincount(values.owners, values.weights.astype(float) ** 4, len(counts))
+    return {
+        "distinct": distinct,
+        "uniqueness": distinct / counts.clip(1),
+        "concentration": collisions * values.coverages,
+    }
+
+
+def _angles(shares: dict[str, Array]) -> dict[str, Array]:
+    """As an angle, a share has the same sampling error wherever it lies."""
+    features = shares["features"]
+    parts = {
+        "letters": np.maximum(features[:, _LOWER], features[:, _UPPER]),
+        "capitals": features[:, _UPPER],
+        "digits": features[:, _DIGITS],
+        "delimiters": features[:, _DELIMITERS],
+        "classes": features[:, _CLASSES],
+        "scripts": shares["scripts"],
+        "length_ranks": shares["lengths"].cumsum(axis=1),
+        "word_count_ranks": shares["word_counts"].cumsum(axis=1),
+    }
+    scale = SHARE_SCALE / (np.pi / 2)
+    return {
+        name: np.rint(np.arcsin(np.sqrt(part.clip(0, 1))) * scale).astype(np.int8)
+        for name, part in parts.items()
+    }
+
+
+def _directions(shares: dict[str, Array], quantiles: Array) -> dict[str, Array]:
+    roots = {n: np.sqrt(shares[n]) for n in ("forms", "lengths", "shapes", "trigrams")}
+    inner = quantiles[:, 1:-1]
+    spread = inner - inner.mean(axis=1, keepdims=True)
+    parts = {
+        **roots,
+        "trigram_peaks": shares["trigrams"] - shares["trigrams"].mean(axis=1, keepdims=True),
+        "skew": spread * (inner[:, -1:] > inner[:, :1]),  # the same in any unit
+    }
+    return {name: to_stored(part) for name, part in parts.items()}
+
+
+def _topics(words: Sets) -> tuple[Array, Array]:
+    """The mean vector of each column's common words, and their share of its words."""
+    known = vocabulary()
+    sums = np.zeros((len(words.sizes), known.vectors.shape[1]), np.float32)
+    if not len(words.hashes):
+        return to_stored(sums), np.zeros(len(sums))
+    ranks = known.ranks_of_hashes(words.hashes)
+    counts = np.bincount(words.owners[ranks >= 0], minlength=len(sums))
+    vectors = known.vectors[ranks[ranks >= 0]]
+    ends = counts.cumsum()
+    for column in np.flatnonzero(counts):  # faster than reduceat, which has no fast path for rows
+        sums[column] = vectors[ends[column] - counts[column] : ends[column]].sum(0, np.int32)
+    return to_stored(sums), counts / words.sizes.clip(1)

@@ -1,0 +1,48 @@
+"""Common words and their vectors, made by benchmarks/fitting/word_vectors.py."""
+
+from functools import cache, cached_property
+from importlib.resources import files
+
+import numpy as np
+
+from attrudf.signature import Array, Texts
+from attrudf.signature.spans import hash_spans
+
+VECTOR_SCALE = 127  # the length of a stored vector
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        with files("attrudf.matching").joinpath("data/words.npz").open("rb") as file:
+            stored = np.load(file)
+            self._words: list[str] = stored["words"].tobytes().decode().split()
+            self.vectors: Array = stored["vectors"]
+        self.ranks = dict(zip(self._words, range(len(self._words)), strict=True))
+
+    @cached_property
+    def _by_hash(self) -> tuple[Array, Array]:
+        texts = Texts.of(self._words)
+        hashes = (hash_spans(texts.data, texts.starts, texts.lengths) >> 32).astype(np.uint32)
+        order = hashes.argsort()
+        return hashes[order], order
+
+    def ranks_of_hashes(self, hashes: Array) -> Array:
+        """The words behind the hashes of a word sketch; -1 for one that is not here."""
+        known, ranks = self._by_hash
+        places = known.searchsorted(hashes).clip(max=len(known) - 1)
+        return np.where(known[places] == hashes, ranks[places], -1)
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+def to_stored(vectors: Array) -> Array:
+    """Rows of unit length, or of none, as small integers. Their products are exact."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.rint(vectors * (VECTOR_SCALE / lengths.clip(1e-9))).astype(np.int8)
+
+
+def cosines(some: Array, others: Array) -> Array:
+    return some.astype(np.float32) @ others.astype(np.float32).T / VECTOR_SCALE**2

@@ -1,0 +1,103 @@
+"""Calls that match whole tables."""
+
+import time
+from typing import NamedTuple
+
+from attrudf.catalog import Catalog
+from attrudf.catalog.decisions import Decision, Decisions, column_key
+from attrudf.matching.arguments import check_count, check_share
+from attrudf.matching.tables import SUGGESTED, Match, Verdicts, match_profiles
+from attrudf.operations.declaration import TableToRead, Within, sql_function
+from attrudf.tables import Table
+
+
+class TableMatch(NamedTuple):
+    source_column: str
+    target_column: str
+    confidence: float
+    evidence: str
+
+
+@sql_function
+def match_tables(
+    catalog: Catalog,
+    source: TableToRead,
+    target: TableToRead,
+    top_k: int = 1,
+    min_confidence: float = SUGGESTED,
+) -> list[TableMatch]:
+    """For each column of the target, its best columns of the source, judged together."""
+    return list(map(_row, _matches(catalog, source, target, top_k, min_confidence)))
+
+
+@sql_function
+def accept_matches(
+    catalog: Catalog, source: TableToRead, target: TableToRead, min_confidence: float = SUGGESTED
+) -> list[TableMatch]:
+    """Accepts all that match_tables suggests, and gives those pairs."""
+    matches = _matches(catalog, source, target, 1, min_confidence)
+    decisions = Decisions(catalog.store)
+    pairs = [[column_key(p.table, p.column) for p in (m.source, m.target)] for m in matches]
+    decisions.save(
+        [
+            Decision(one, other, True, time.time())
+            for one, other in pairs
+            if one != other and not decisions.verdict(one, other)
+        ]
+    )
+    return list(map(_row, matches))
+
+
+def _matches(
+    catalog: Catalog, source: str, target: str, top_k: int, min_confidence: float
+) -> list[Match]:
+    check_count("top_k", top_k)
+    check_share("min_confidence", min_confidence)
+    tables = catalog.table(source), catalog.table(target)
+    return match_profiles(
+        *map(catalog.profile, tables),
+        verdicts(Decisions(catalog.store), *tables),
+        top_k=top_k,
+        min_confidence=min_confidence,
+    )
+
+
+def verdicts(decisions: Decisions, source: Table, target: Table) -> Verdicts:
+    return {
+        (own, other): is_accepted
+        for own, (table_id, other), is_accepted in decisions.about(source.id)
+        if table_id == target.id
+    }
+
+
+def _row(match: Match) -> TableMatch:
+    names = match.source.column.name, match.target.column.name
+    return TableMatch(*names, match.confidence, match.evidence)
+
+
+class RelevantTable(NamedTuple):
+    table_name: str
+    relevance: float
+    matched_columns: int
+
+
+@sql_function
+def relevant_tables(
+    catalog: Catalog, target: TableToRead, min_relevance: float = 0.1, within: Within = None
+) -> list[RelevantTable]:
+    """The tables that could fill the target, by the mean confidence of its columns' best matches."""
+    check_share("min_relevance", min_relevance)
+    wanted = catalog.profile(catalog.table(target))
+    decisions = Decisions(catalog.store)
+    rows = []
+    for profile in catalog.search(within):
+        if profile.table.id != wanted.table.id:
+            decided = verdicts(decisions, profile.table, wanted.table)
+            best = [
+                m.confidence for m in match_profiles(profile, wanted, decided, min_confidence=0)
+            ]
+            relevance = round(sum(best) / max(len(wanted.columns), 1), 6)
+            matched = sum(confidence >= SUGGESTED for confidence in best)
+            rows.append(RelevantTable(profile.table.reference, relevance, matched))
+    kept = (row for row in rows if row.relevance >= min_relevance)
+    return sorted(kept, key=lambda row: (-row.relevance, row.table_name))

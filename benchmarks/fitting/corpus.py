@@ -1,0 +1,96 @@
+"""Reading a corpus's Parquet files as profiles."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from attrudf.engines import SAMPLE_ROWS
+from attrudf.engines.arrow import to_texts
+from attrudf.signature import Array, Kind, Texts, compute_signatures
+from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A column with its rows."""
+
+    name: str
+    data_type: str
+    texts: Texts
+    max_length: int | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    suite: str
+    name: str
+    source: TableProfile
+    target: TableProfile
+    truth: Array  # whether each source column matches each target column
+
+
+def folders(root: Path) -> list[Path]:
+    return sorted(path for path in root.iterdir() if path.is_dir())
+
+
+def records(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_table(path: Path) -> list[Raw]:
+    rows = pq.read_table(path)
+    if len(rows) > SAMPLE_ROWS:
+        chosen = np.random.default_rng(list(path.name.encode())).permutation(len(rows))
+        rows = rows.take(np.sort(chosen[:SAMPLE_ROWS]))
+    return [
+        Raw(field.name, "integer" if pa.types.is_integer(field.type) else "other", texts)
+        for field, texts in zip(rows.schema, to_texts(rows.columns), strict=True)
+    ]
+
+
+def profile(name: str, raws: Sequence[Raw], table_id: str | None = None) -> TableProfile:
+    columns = tuple(
+        Column(str(i), raw.name, raw.data_type, raw.texts.kind, max_length=raw.max_length)
+        for i, raw in enumerate(raws)
+    )
+    table_id = table_id or name
+    table = Table(table_id, "", name, table_id, table_id, Relation.TABLE, columns)
+    rows = max(len(raw.texts) for raw in raws)
+    signatures = compute_signatures([raw.texts for raw in raws])
+    pairs = zip(columns, signatures, strict=True)
+    return TableProfile(table, rows, tuple(ColumnProfile(table, c, s, rows) for c, s in pairs))
+
+
+def renamed(given: TableProfile, names: Sequence[str], table_name: str = "") -> TableProfile:
+    columns = tuple(replace(p.column, name=n) for p, n in zip(given.columns, names, strict=True))
+    table = replace(given.table, name=table_name, columns=columns)
+    pairs = zip(given.columns, columns, strict=True)
+    return replace(
+        given, table=table, columns=tuple(replace(p, table=table, column=c) for p, c in pairs)
+    )
+
+
+def as_text(raw: Raw) -> Raw:
+    return replace(raw, data_type="text", texts=replace(raw.texts.canonical(), kind=Kind.TEXT))
+
+
+def labelled_tables(root: Path) -> Iterator[tuple[Path, list[Raw], list[Raw], Array]]:
+    """Each case of the folder `matching`: its folder, source, target and truth."""
+    for case in (case for suite in folders(root) for case in folders(suite)):
+        source, target = (read_table(case / f"{side}.parquet") for side in ("source", "target"))
+        pairs = {(r["source_column"], r["target_column"]) for r in records(case / "truth.csv")}
+        truth = np.array([[(s.name, t.name) in pairs for t in target] for s in source])
+        yield case, source, target, truth
+
+
+def labelled_cases(root: Path) -> list[Case]:
+    return [
+        Case(case.parent.name, case.name, profile("", source, "a"), profile("", target, "b"), truth)
+        for case, source, target, truth in labelled_tables(root)
+    ]
