@@ -35,7 +35,7 @@ def _text(column: Column, value: str) -> str:
     return f"(CASE WHEN {value} IS NOT NULL THEN concat({value}) END)"
 
 
-def _comparable(column: Column, other: Column, alias: str) -> str:
+def comparable(column: Column, other: Column, alias: str) -> str:
     """The column's value in a type that it shares with `other`."""
     value = f"{alias}.{identifier(column.name)}"
     if _is_native(column) and (
@@ -87,14 +87,14 @@ def inclusion_sql(links: Sequence[Link], counts: Mapping[Address, Count]) -> str
     results, joins = [], []
     for number, link in enumerate(links):
         pairs = list(zip(link.child_columns, link.parent_columns, strict=True))
-        values = [_comparable(child, parent, "own") for child, parent in pairs]
+        values = [comparable(child, parent, "own") for child, parent in pairs]
         count = counts.get(link.addresses[1])
         if count and count.is_gapless and is_integer(link.child_columns[0]):
             is_missing = f"{values[0]} NOT BETWEEN {count.low:d} AND {count.high:d}"
         else:
             alias = f"parent_{number}"
             keys = ", ".join(
-                f"{_comparable(parent, child, 'other')} AS key_{i}"
+                f"{comparable(parent, child, 'other')} AS key_{i}"
                 for i, (child, parent) in enumerate(pairs)
             )
             equal = " AND ".join(f"{value} = {alias}.key_{i}" for i, value in enumerate(values))
