@@ -12,6 +12,8 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, NewType, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import numpy as np
+
 from attrudf.errors import InvalidArgument
 
 
@@ -97,8 +99,10 @@ class Operation:
             field.from_json(value) for field, value in zip(self.parameters, arguments, strict=True)
         ]
         if self.style == Style.SCALAR:
-            return [(self.function(*values),)]
-        return self.function(catalog, *values) or []
+            rows = [(self.function(*values),)]
+        else:
+            rows = self.function(catalog, *values) or []
+        return [tuple(v.item() if isinstance(v, np.generic) else v for v in row) for row in rows]
 
 
 OPERATIONS: dict[str, Operation] = {}

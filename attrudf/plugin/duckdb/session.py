@@ -131,7 +131,5 @@ def _guarded(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
     return guarded
 
 
-def _to_json(value: Any) -> Any:
-    if isinstance(value, bytes):
-        return value.hex()
-    return value.isoformat() if isinstance(value, datetime) else value.item()  # a NumPy scalar
+def _to_json(value: bytes | datetime) -> str:
+    return value.hex() if isinstance(value, bytes) else value.isoformat()

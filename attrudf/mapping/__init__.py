@@ -1,0 +1,1 @@
+"""Matches in, the text of a migration out. Nothing here runs a query."""

@@ -1,0 +1,200 @@
+"""The expression that turns a source column into a target column, and what may go wrong with it.
+
+A conversion never cuts a value short or guesses: where one does not fit, the statement fails.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from attrudf.mapping.dates import best_formats, parse_sql, read_date
+from attrudf.names import Dialect, literal
+from attrudf.signature import Kind
+from attrudf.tables import Column
+
+_PLAIN_TEXT = re.compile(r"(?i)(text|varchar|bpchar|character( varying)?)(\(\d+\))?")
+_DECIMAL_TYPE = re.compile(r"(?i)(?:numeric|decimal)\((\d+), ?(-?\d+)\)")
+_INTEGER_BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64, "hugeint": 128}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
+_CURRENCIES = "$€£¥"
+_THOUSANDS = ",([0-9]{3})"
+_TRUTHS = {"t", "f", "true", "false", "y", "n", "yes", "no", "1", "0"}
+_UUID = re.compile(r"(?i)\{?([0-9a-f]{4}-?){8}\}?")
+
+
+@dataclass
+class Conversion:
+    """Starts as the bare column. Each step changes `sql` and, alike, the sample of its values."""
+
+    sql: str
+    values: Counter[str | None]
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def filled(self) -> list[str]:
+        return sorted(value for value in self.values if value is not None)
+
+    def apply(self, sql: str, change: Callable[[str], str | None]) -> None:
+        self.sql = sql
+        before, self.values = self.values, Counter()
+        for value, count in before.items():
+            self.values[None if value is None else change(value)] += count
+
+    def cast(self, data_type: str) -> None:
+        self.sql = f"CAST({self.sql} AS {data_type})"
+
+    def warn_of(self, applies: Callable[[str], object], warning: str) -> None:
+        if count := sum(self.values[value] for value in self.filled if applies(value)):
+            self.warnings.append(f"{warning} ({count} of {self.values.total()} rows read)")
+
+
+def convert(
+    sql: str,
+    values: Counter[str | None],
+    source: Column,
+    target: Column,
+    dialect: Dialect,
+    *,
+    is_key: bool,
+) -> Conversion:
+    """`values` is a sample of the source; `is_key` says that the target allows no repeats."""
+    conversion = Conversion(sql, values)
+    if _is_plain_text(target):
+        if not _is_plain_text(source):
+            conversion.cast("text")  # a cast to varchar(n) would cut values without a word
+    elif source.data_type != target.data_type:
+        _change_type(conversion, source, target, dialect)
+    _check_constraints(conversion, target, is_key=is_key)
+    return conversion
+
+
+def _is_plain_text(column: Column) -> bool:
+    return bool(column.max_length or _PLAIN_TEXT.fullmatch(column.data_type))
+
+
+def _change_type(conversion: Conversion, source: Column, target: Column, dialect: Dialect) -> None:
+    is_direct = source.kind == target.kind != Kind.TEXT
+    if (source.kind, target.kind) == (Kind.BOOLEAN, Kind.NUMBER):
+        conversion.apply(
+            f"CAST({conversion.sql} AS integer)", lambda value: str(int(value == "true"))
+        )
+    elif (source.kind, target.kind) == (Kind.DATE, Kind.TIME):
+        conversion.warnings.append("the date is dropped")
+    elif not is_direct:
+        if not _is_plain_text(source):
+            conversion.cast("text")
+        if any(not value or value != value.strip(" ") for value in conversion.filled):
+            conversion.apply(f"NULLIF(trim({conversion.sql}), '')", lambda v: v.strip(" ") or None)
+        _read_text(conversion, target, dialect)
+    if target.kind == Kind.NUMBER:
+        _check_range(conversion, target, is_text=source.kind == Kind.TEXT)
+    if target.data_type.lower() == "date":
+        conversion.warn_of(
+            re.compile(r" (?!00:00(:00)?$)\d+:").search, "the time of day is dropped"
+        )
+    conversion.cast(target.data_type)
+
+
+def _read_text(conversion: Conversion, target: Column, dialect: Dialect) -> None:
+    failing = f"the cast to {target.data_type} will fail"
+    if target.kind == Kind.NUMBER:
+        _strip_money(conversion)
+        conversion.warn_of(lambda value: not _NUMBER.fullmatch(value), f"{failing}: not a number")
+    elif target.kind == Kind.DATE:
+        _read_dates(conversion, dialect, failing)
+    elif target.kind == Kind.BOOLEAN:
+        conversion.warn_of(
+            lambda value: value.lower() not in _TRUTHS, f"{failing}: not true or false"
+        )
+    elif target.data_type.lower() == "uuid":
+        conversion.warn_of(lambda value: not _UUID.fullmatch(value), f"{failing}: not a UUID")
+    elif not target.labels:
+        conversion.warnings.append(f"the cast to {target.data_type} may fail: it was not checked")
+
+
+def _strip_money(conversion: Conversion) -> None:
+    text = "".join(conversion.filled)
+    if signs := "".join(sign for sign in _CURRENCIES if sign in text):
+        conversion.apply(
+            f"trim(translate({conversion.sql}, {literal(signs)}, ''))",
+            lambda v: re.sub(f"[{signs}]", "", v).strip(" "),
+        )
+    # 1,200 alone could have a decimal comma; beside a point or a dollar sign it has none.
+    if "," in text and (
+        "$" in text or any(re.search(r"\.\d\d?$|,\d{3}[,.]", v) for v in conversion.filled)
+    ):
+        sql = rf"regexp_replace({conversion.sql}, '{_THOUSANDS}', '\1', 'g')"
+        conversion.apply(sql, lambda value: re.sub(_THOUSANDS, r"\1", value))
+
+
+def _read_dates(conversion: Conversion, dialect: Dialect, failing: str) -> None:
+    date_format, *others = best_formats(conversion.filled)
+    if others:
+        choices = " or ".join(parse_sql("...", f or "", dialect) for f in (date_format, *others))
+        conversion.warnings.append(
+            f"{failing} until you choose the order of day and month: {choices}"
+        )
+        # Left alone, PostgreSQL would pick one by DateStyle.
+        conversion.sql = f"'day or month first? ' || {conversion.sql}"
+        return
+    conversion.warn_of(lambda value: not read_date(value, date_format), f"{failing}: not a date")
+    if date_format:
+        if "%y" in date_format:
+            conversion.warnings.append(
+                "years of two digits are taken to lie between about 1970 and 2069"
+            )
+        conversion.apply(
+            parse_sql(conversion.sql, date_format, dialect),
+            lambda v: str(read_date(v, date_format) or v),
+        )
+
+
+def _check_range(conversion: Conversion, target: Column, *, is_text: bool) -> None:
+    name = target.data_type.lower()
+    if declared := _DECIMAL_TYPE.fullmatch(name):
+        scale = int(declared[2])
+        high = Decimal(10) ** (int(declared[1]) - scale)
+        low = -high + Decimal(10) ** -scale
+    elif bits := _INTEGER_BITS.get(name.removeprefix("u")):
+        scale, low = 0, Decimal(0 if name.startswith("u") else -(2 ** (bits - 1)))
+        high = low + 2**bits
+    else:
+        return
+    numbers = {value: Decimal(value) for value in conversion.filled if _NUMBER.fullmatch(value)}
+    conversion.warn_of(
+        lambda value: value in numbers and not low <= numbers[value] < high,
+        f"the cast to {target.data_type} will fail: out of range",
+    )
+    conversion.warn_of(
+        lambda value: (
+            value in numbers and (n := numbers[value].scaleb(scale)) != n.to_integral_value()
+        ),
+        f"digits after the point are rounded to fit {target.data_type}",
+    )
+    if is_text and not declared and not all(value.lstrip("+-").isdigit() for value in numbers):
+        conversion.cast("decimal(38, 9)")  # PostgreSQL does not read 7.0 as an integer
+    if is_text:
+        conversion.warn_of(re.compile(r"0\d").match, "leading zeros are dropped")
+
+
+def _check_constraints(conversion: Conversion, target: Column, *, is_key: bool) -> None:
+    if limit := target.max_length:
+        conversion.warn_of(
+            lambda value: len(value.rstrip(" ")) > limit,
+            f"will fail: too long for {target.data_type}; left(..., {limit}) would truncate",
+        )
+    if labels := set(target.labels):
+        conversion.warn_of(
+            lambda value: value not in labels, "will fail: not among the target's allowed values"
+        )
+    if is_key:
+        conversion.warn_of(
+            lambda value: conversion.values[value] > 1, "will fail: the target allows no repeats"
+        )
+    if not target.is_nullable and (nulls := conversion.values[None]):
+        total = conversion.values.total()
+        conversion.warnings.append(
+            f"will fail: NULL in a NOT NULL column ({nulls} of {total} rows read)"
+        )
