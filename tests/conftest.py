@@ -4,6 +4,7 @@ from hypothesis import settings
 from psycopg.conninfo import make_conninfo
 
 import attrudf
+from tests.commands import run_command
 from tests.databases import Database
 from tests.servers import postgres_server
 
@@ -52,6 +53,16 @@ def postgres(conninfo):
 def duck():
     with attrudf.connect() as connection:
         yield Database(connection)
+
+
+@pytest.fixture
+def command(tmp_path, tmp_path_factory, monkeypatch):
+    """Runs the attrudf command in an empty folder, for a user who has no catalog yet."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_DATA_HOME", str(home))
+    monkeypatch.chdir(tmp_path)
+    return run_command
 
 
 @pytest.fixture(params=["duck", "postgres"])

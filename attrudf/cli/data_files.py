@@ -74,7 +74,7 @@ def _listed(folder: Path) -> list[Path]:
     if not files:
         raise BadFile(
             f"{folder} holds no data file",
-            f"Only {' '.join(DATA_SUFFIXES)} are read, and no subfolder. Name other files one by one.",
+            f"Only {' '.join(DATA_SUFFIXES)} are read, and no subfolder. Name others one by one.",
         )
     if others := sorted(visible(path.name) for path in set(entries) - set(files)):
         tell(f"Not read in {folder}: {some(others)}")

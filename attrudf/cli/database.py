@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from attrudf.catalog import Catalog
+from attrudf.catalog import Catalog, verification
 from attrudf.catalog.profiling import profile_one, refresh
 from attrudf.cli.messages import some, tell
 from attrudf.cli.output import Result
@@ -63,15 +63,17 @@ class Database:
         if not tables:
             raise NotReady(
                 f"there is no table to read in {', '.join(schemas) or self.title}",
-                "Check the name, and that your role has USAGE on the schema and SELECT on its tables.",
+                "Check the name, and that you have USAGE on the schema and SELECT on its tables.",
             )
         return tables
 
-    def profile(self, tables: list[Table], *, exact: bool = False) -> None:
+    def profile(self, tables: list[Table], *, exact: bool = False, verify: bool = False) -> None:
         """Bring the tables' signatures up to date, and say what could not be read."""
-        tables = _each_once(tables)
         own = [t for t in tables if t.relation != Relation.IMPORTED and not t.runs_others_code]
-        refresh(self.catalog, own, exact=exact)
+        if verify:
+            verification.verify(self.catalog, own)  # which refreshes them first
+        else:
+            refresh(self.catalog, own, exact=exact)
         for view in (table for table in tables if table.runs_others_code):
             profile_one(self.catalog, view, exact=exact)
         skipped: dict[tuple[str, str, str], list[str]] = {}

@@ -133,16 +133,13 @@ def _discover(
 ) -> tuple[list[Table], Result, Result]:
     """The tables in question, their keys, and the links that start or end at them."""
     from attrudf.cli.database import about
-    from attrudf.names import reference
 
     tables = database.tables(schemas)
-    # A named table's parents and children may be any of the others.
-    database.profile(database.all_tables() + tables if database.named else tables)
-    if verify:
-        for schema in dict.fromkeys(reference(table.schema) for table in tables):
-            database.call("verify_dependencies", schema)
-    own_keys, links = database.call("key_candidates"), database.call("dependency_candidates")
     wanted = {(table.schema, table.name) for table in tables}
+    if database.named:  # any other table may be linked to these
+        database.profile([t for t in database.all_tables() if (t.schema, t.name) not in wanted])
+    database.profile(tables, verify=verify)
+    own_keys, links = database.call("key_candidates"), database.call("dependency_candidates")
     own_keys.rows = [
         key for key in about(tables, own_keys.rows) if key.confidence >= min_confidence
     ]

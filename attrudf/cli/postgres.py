@@ -25,10 +25,8 @@ from attrudf.engines.postgres.store import PostgresStore
 from attrudf.errors import InvalidArgument, NotReady, QueryFailed
 from attrudf.names import reference
 
-# With one of these in a password, libpq takes a part of it for the host, and would then show it.
-_SPLITS_PASSWORD = re.compile(
-    r"\w+://(?:[^/?@]*@[^/?]*@|[^/?@]*:(?!\d*[/,])[^@]*[/?].*@|[^/?@]*/[^?]*@)"
-)
+# With a bare @ or / in a password, libpq takes a part of it for the host, which errors show.
+_STRAY_AT_SIGN = re.compile(r"\w+://(?:[^/@]*@)?+[^@?]*@")
 
 # A table's OID means nothing after a restore, which takes a new database or a restart.
 _FACTS = f"""
@@ -69,13 +67,13 @@ def open_postgres(request: Request) -> Iterator[Database]:
 def _connect(conninfo: str) -> psycopg.Connection[Any]:
     try:
         conninfo_to_dict(conninfo)
-        is_valid = not _SPLITS_PASSWORD.match(conninfo)
+        is_valid = not _STRAY_AT_SIGN.match(conninfo)
     except (psycopg.Error, UnicodeError):  # its message may quote the password
         is_valid = False
     if not is_valid:
         raise InvalidArgument(
             "the source is not a valid PostgreSQL URL",
-            "Write postgresql://role@host:port/database. Put the password in ~/.pgpass or"
+            "Write postgresql://role@host/database. Put the password in ~/.pgpass or"
             " PGPASSWORD, or percent-encode it: %40 for @, %2F for /, %25 for %.",
         )
     try:

@@ -42,7 +42,9 @@ def learn(database: Database, subject: str, format_name: str) -> None:
 @options.format_option()
 @options.with_database()
 def subjects(database: Database, forget: tuple[str, ...], format_name: str) -> None:
-    """List the subjects learnt in a database or, without one, from files.
+    """List or forget the subjects that were learnt.
+
+    Without a SOURCE, those that were learnt from files.
 
     \b
     attrudf subjects

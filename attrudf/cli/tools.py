@@ -59,7 +59,7 @@ def install(pg_config: str | None, uninstall: bool) -> None:
     click.echo((install.uninstall if uninstall else install.install)(pg_config))
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # SQL may start with --
 @options.source_argument("[SOURCE]", required=False)
 @click.argument("statement")
 @options.format_option()

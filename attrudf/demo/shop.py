@@ -79,15 +79,19 @@ def legacy_tables() -> dict[str, Table]:
 def new_customers() -> Table:
     """Of the new system, which has none of the old one's customers yet."""
     random = Random(2)
+    rows = []
+    for number in range(1501, 1541):
+        name, email, phone, city, joined = _person(random)
+        rows.append((number, email, name, joined, random.random() < 0.4, city, phone))
     return Table(
-        "id int, full_name text, email text, phone text, city text, joined_on date, newsletter bool",
-        [(1501 + i, *_person(random), random.random() < 0.4) for i in range(40)],
+        "id int, email text, name text, joined_on date, newsletter bool, city text, phone text",
+        rows,
     )
 
 
 def sensor_log(seed: int) -> Table:
     random = Random(seed)
-    start = datetime(2024, random.randint(1, 12), 1)
+    start = datetime(2024, seed, 1)
     rows = []
     for step in range(600):
         warmth = random.gauss(4, 1.5)

@@ -67,7 +67,7 @@ function histogram({ bars, axis }) {
   const [width, height] = [144, 24];
   const step = Math.min(width / bars.length, 18);
   const rectangles = bars.map((bar, at) => {
-    const tall = bar && Math.max((bar * height) / 100, 1);
+    const tall = bar && Math.max((bar * height) / 100, 1.5);
     return element("rect", { x: at * step, y: height - tall, width: step - 1, height: tall });
   });
   const picture = element("svg", { width, height, role: "img", "aria-label": axis }, rectangles);
@@ -133,7 +133,8 @@ function neighbours(at, most) {
 }
 
 function linkGrid(own) {
-  const end = (at, columns) => [tableLink(at), " ", name(columns.join(", "))];
+  const end = (at, columns) =>
+    [tableLink(at), name(`.${columns[1] ? `(${columns.join(", ")})` : columns[0]}`)];
   const why = (link) =>
     link.ddl
       ? element("details", element("summary", link.evidence), element("pre", link.ddl))
