@@ -134,7 +134,9 @@ class PostgresSource:
         if count <= SAMPLE_ROWS:
             return row_count, rows
         lot = "pg_catalog.hashtid(ctid)"
-        if table.relation == Relation.VIEW:
+        may_read_ctid = "SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'SELECT')"
+        ((has_table_grant,),) = self._connection.query(may_read_ctid, table.id)
+        if table.relation == Relation.VIEW or not has_table_grant:
             names = ", ".join(identifier(column.name) for column in columns)
             number = 'pg_catalog.row_number() OVER () AS "attrudf row"'
             rows = f"(SELECT {names}, {number} FROM {rows}) AS numbered"
