@@ -7,6 +7,7 @@ from attrudf.catalog.decisions import Decisions, column_key
 from attrudf.catalog.verdicts import VerdictFile
 from attrudf.dependencies.choice import Choice
 from attrudf.dependencies.findings import Key, Link, Status, Verdicts
+from attrudf.dependencies.model import shipped_model
 from attrudf.dependencies.survey import Survey
 from attrudf.dependencies.values import Values
 from attrudf.tables import Relation, Table, TableProfile
@@ -28,7 +29,7 @@ def survey(catalog: Catalog, profiles: Sequence[TableProfile], verdicts: Verdict
         one, other = (column_key(values.table, values.column) for values in (child, parent))
         return decisions.verdict(one, other) is False
 
-    return Survey(profiles, verdicts, is_rejected)
+    return Survey(profiles, verdicts, is_rejected, shipped_model())
 
 
 def _stored_survey(catalog: Catalog) -> Survey:

@@ -1,1 +1,1 @@
-"""Keys and foreign keys, from signatures and the results of exact tests. No database is read here."""
+"""Keys and foreign keys, from signatures and exact results. Nothing here reads a database."""

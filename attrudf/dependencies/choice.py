@@ -1,78 +1,129 @@
-"""Choosing parents: the candidates of one child compete, and the schema as a whole has a say."""
+"""The links among a survey's pairs, and those that deserve a test."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from attrudf.dependencies.features import Describer, Features, Fit
-from attrudf.dependencies.findings import Link, Status
-from attrudf.dependencies.network import log_odds
+from attrudf.dependencies.contest import Contest
+from attrudf.dependencies.evidence import explain
+from attrudf.dependencies.features import Describer, Fit
+from attrudf.dependencies.findings import Address, Link, Status
+from attrudf.dependencies.model import Columns, to_columns
 from attrudf.dependencies.survey import Pair, Survey
-from attrudf.signature import Array
+from attrudf.signature import Array, Form, Kind
 
-LEAST_SHOWN = 0.05
-_WORTH_A_TEST = 0.03
+_LEAST_SHOWN = 0.05
+_WORTH_A_TEST = 0.02
 
 
 class Choice:
-    """The links of a survey. It follows the survey's verdicts as tests add to them."""
+    """It follows the survey's verdicts as tests of links add to them."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self._describer = Describer(survey)
         declared = {
-            (table_id, frozenset(key.columns))
+            (table_id, frozenset(key.columns)): key.parent
             for table_id, outline in survey.outlines.items()
             for key in outline.profile.table.foreign_keys
         }
-        self._pairs = [pair for pair in survey.pairs() if _child_of(pair) not in declared]
+        # A declared link has no rivals. It stays among the pairs as evidence for the others.
+        self.pairs = [
+            pair
+            for pair in survey.pairs()
+            if declared.get(_unordered(pair.addresses[0])) in (None, pair.key.table.id)
+        ]
+        self._singles = sum(len(pair.children) == 1 for pair in self.pairs)
+        self._contest = self._enter(declared.keys())
+
+    def _enter(self, declared: Iterable[Hashable]) -> Contest:
+        pairs, describe = self.pairs, Describer(self._survey).features
+        numbers: dict[Hashable, int] = {child: i for i, child in enumerate(declared)}
+        declared_count = len(numbers)
+
+        def numbered(things: Iterable[Hashable]) -> Array:
+            return np.array([numbers.setdefault(thing, len(numbers)) for thing in things], np.int64)
+
+        children = numbered(_unordered(pair.addresses[0]) for pair in pairs)
+        return Contest(
+            single=to_columns(map(describe, pairs[: self._singles])),
+            composite=to_columns(map(describe, pairs[self._singles :])),
+            children=children,
+            parents=numbered(_unordered(pair.addresses[1]) for pair in pairs),
+            child_tables=numbered(pair.children[0].table.id for pair in pairs),
+            parent_tables=numbered(pair.key.table.id for pair in pairs),
+            child_positions=np.array([pair.children[0].position for pair in pairs], np.int64),
+            child_names=numbered(self._name(pair) for pair in pairs),
+            is_refuted=np.zeros(len(pairs), bool),
+            is_declared=children < declared_count,
+        )
+
+    def _name(self, pair: Pair) -> Hashable:
+        """Columns with no word for a name are nobody's namesakes."""
+        return self._survey.names[pair.children[0]].words or pair.addresses[0]
+
+    def _fit(self, pair: Pair) -> Fit:
+        return Fit.of(pair, self._survey.verdicts.inclusions.get(pair.addresses))
+
+    def contest(self) -> Contest:
+        fits = [self._fit(pair) for pair in self.pairs]
+        return replace(
+            self._contest,
+            single={**self._contest.single, **to_columns(map(Fit.features, fits[: self._singles]))},
+            composite={
+                **self._contest.composite,
+                **to_columns(map(Fit.features, fits[self._singles :])),
+            },
+            is_refuted=np.array([fit.is_refuted for fit in fits], bool),
+        )
 
     def links(self) -> list[Link]:
-        return [link for link in self._links(hopeful=False) if link.confidence >= LEAST_SHOWN]
+        return self._links(self.contest().confidences(self._survey.model), _LEAST_SHOWN)
 
     def worth_testing(self) -> list[Link]:
-        """The untested links that would stand a chance if they held."""
-        return [
-            link
-            for link in self._links(hopeful=True)
-            if link.status == Status.CANDIDATE and link.confidence >= _WORTH_A_TEST
-        ]
-
-    def _links(self, *, hopeful: bool) -> Iterator[Link]:
-        inclusions = self._survey.verdicts.inclusions
-        fits = {pair: Fit.of(pair, inclusions.get(pair.addresses)) for pair in self._pairs}
-        pairs = [pair for pair, fit in fits.items() if not fit.is_refuted]
-        rows = [self._describer.features(pair, fits[pair]) for pair in pairs]
-        if hopeful:
-            rows = [row | {"doubt": 0.0} for row in rows]
-        scores = np.array(
-            [log_odds("composite" if "sparseness" in row else "single", [row])[0] for row in rows]
+        """The untested links that stand a chance, or would if they held."""
+        contest, model = self.contest(), self._survey.model
+        hopeful = replace(
+            contest, single=_undoubted(contest.single), composite=_undoubted(contest.composite)
         )
-        numbers: dict[object, int] = {}
-        groups = np.array([numbers.setdefault(_child_of(p), len(numbers)) for p in pairs], int)
-        for pair, row, confidence in zip(pairs, rows, shares(scores, groups), strict=True):
-            yield self._link(pair, fits[pair], row, float(confidence))
+        chances = np.maximum(contest.confidences(model), hopeful.confidences(model))
+        return [k for k in self._links(chances, _WORTH_A_TEST) if k.status == Status.CANDIDATE]
 
-    def _link(self, pair: Pair, fit: Fit, features: Features, confidence: float) -> Link:
-        inclusion = self._survey.verdicts.inclusions.get(pair.addresses)
+    def _links(self, confidences: Array, least: float) -> list[Link]:
+        chosen = np.flatnonzero((confidences >= least) & ~self._contest.is_declared)
+        return [self.link(index, float(confidences[index])) for index in chosen.tolist()]
+
+    def link(self, index: int, confidence: float) -> Link:
+        pair = self.pairs[index]
+        fit, inclusion = self._fit(pair), self._survey.verdicts.inclusions.get(pair.addresses)
         status = Status.CANDIDATE
         if inclusion and pair.key.status != Status.CANDIDATE:
             status = Status.HAS_ORPHANS if inclusion.orphan_rows else Status.VERIFIED
+        if index < self._singles:
+            name_likeness = self._contest.single["name_of_either"][index]
+        else:
+            name_likeness = self._contest.composite["name_of_either"][index - self._singles]
         return Link(
             *(pair.children[0].table, tuple(child.column for child in pair.children)),
             *(pair.key.table, pair.key.columns, status, confidence, fit.row_share),
             orphan_rows=inclusion.orphan_rows if inclusion else None,
-            evidence="",
-            converts=status == Status.VERIFIED,
+            evidence=explain(pair, fit, inclusion, name_likeness),
+            converts=status == Status.VERIFIED or _seems_to_convert(pair),
         )
 
 
-def _child_of(pair: Pair) -> tuple[str, frozenset[str]]:
-    table_id, column_ids = pair.addresses[0]
-    return table_id, frozenset(column_ids)
+def _unordered(address: Address) -> tuple[str, frozenset[str]]:
+    return address[0], frozenset(address[1])
 
 
-def shares(scores: Array, groups: Array) -> Array:
-    """The chance of each rival in a group, where "none of them" has the score 0."""
-    odds = np.exp(scores.clip(max=30))
-    return odds / (1 + np.bincount(groups, odds)[groups])
+def _undoubted(columns: Columns) -> Columns:
+    return {name: np.zeros_like(own) if name == "doubt" else own for name, own in columns.items()}
+
+
+def _seems_to_convert(pair: Pair) -> bool:
+    return all(
+        child.column.kind == Kind.NUMBER
+        or child.column.data_type == parent.column.data_type
+        or child.signature.tally("forms")[Form.INTEGER] == child.signature.count
+        for child, parent in zip(pair.children, pair.parents, strict=True)
+    )

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-import numpy as np
-
 from attrudf.dependencies.values import Values
 from attrudf.signature import Array, Texts
 from attrudf.signature.spans import Packed, hash_spans, mix

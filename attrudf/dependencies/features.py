@@ -6,14 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from attrudf.dependencies.findings import Inclusion
+from attrudf.dependencies.findings import Inclusion, Key
+from attrudf.dependencies.model import Features
 from attrudf.dependencies.naming import mention
 from attrudf.dependencies.overlap import LEAST_CONTAINMENT
 from attrudf.dependencies.survey import Pair, Survey
 from attrudf.dependencies.values import Family, Values
 from attrudf.signature import Kind
-
-Features = dict[str, float]
 
 _LEAST_LUCK = 1e-3
 
@@ -49,6 +48,14 @@ class Fit:
     def is_refuted(self) -> bool:
         return self.value_share < LEAST_CONTAINMENT
 
+    def features(self) -> Features:
+        return {
+            "has_orphans": self.value_share < 1 - 1e-9,
+            "orphan_values": math.sqrt(max(1 - self.value_share, 0)),
+            "orphan_rows": math.sqrt(max(1 - self.row_share, 0)),
+            "doubt": self.doubt,
+        }
+
 
 class Describer:
     def __init__(self, survey: Survey) -> None:
@@ -58,27 +65,29 @@ class Describer:
         for key in survey.keys:
             parts = survey.outlines[key.table.id].parts(key.address[1])
             known = self._own_key if len(parts) == 1 else self._in_key
-            known.update({part: max(key.confidence, known.get(part, 0)) for part in parts})
+            known.update({part: max(_standing(key), known.get(part, 0)) for part in parts})
+        self._stems = {o.name.stem for o in survey.outlines.values()} - {""}
         self._child = cache(self._describe_child)
 
-    def features(self, pair: Pair, fit: Fit) -> Features:
+    def features(self, pair: Pair) -> Features:
         if len(pair.children) > 1:
-            return _fit_features(fit) | self._composite(pair)
+            return self._composite(pair)
         child, parent = pair.children[0], pair.parents[0]
         return (
-            _fit_features(fit)
-            | self._child(child)
+            self._child(child)
             | _spread(pair)
             | self._names(child, parent)
             | {
-                "parent_key": pair.key.confidence,
+                "parent_key": _standing(pair.key),
                 "parent_position": math.log1p(parent.position),
                 "parent_size": math.log(parent.distinct),
+                "parent_has_nulls": parent.signature.nulls > 0,
                 "parent_is_tiny": 1 / parent.distinct,
                 "parent_width": math.log(len(parent.table.columns)),
                 "parent_is_text": parent.family == Family.TEXT,
                 "parent_in_gaps": 1 - parent.density,
                 "same_table": child.table.id == parent.table.id,
+                "is_hierarchy": child.table.id == parent.table.id and 0 < child.signature.nulls,
                 "same_kind": child.column.kind == parent.column.kind,
                 "same_type": _base_type(child) == _base_type(parent),
             }
@@ -104,7 +113,7 @@ class Describer:
             "name_says_key": name.says_key,
             "name_says_role": name.says_role,
             "name_says_measure": name.says_measure,
-            "name_of_own_table": own_key * (mention(name, outline.name) if name.words else 1),
+            "name_of_own_table": own_key * (mention(name, outline.name) if name.words else name.says_key),
         }
 
     def _names(self, child: Values, parent: Values) -> Features:
@@ -115,6 +124,9 @@ class Describer:
             "name_of_table": of_table,
             "name_of_column": of_column,
             "name_of_either": max(of_table, of_column),
+            "name_of_other": name.stem in self._stems and max(of_table, of_column) < 1,
+            "parent_says_key": column.says_key,
+            "parent_names_table": mention(column, table) if column.words else column.says_key,
             "name_is_same": bool(name.words) and name.whole == column.whole,
         }
 
@@ -132,7 +144,7 @@ class Describer:
             "least_coverage": -math.log1p(-min(coverages)),
             "luck": min(overlap.luck for overlap in pair.overlaps),
             "scatter": math.log1p(positions[-1] - positions[0] + 1 - len(parts)),
-            "parent_key": pair.key.confidence,
+            "parent_key": _standing(pair.key),
             "parent_has_more": math.log1p(min(len(parent.table.columns) - len(parts), 4)),
             "parent_is_wider": math.tanh(len(parent.table.columns) - len(child.table.columns)),
             "same_table": child.table.id == parent.table.id,
@@ -146,13 +158,9 @@ def _base_type(values: Values) -> str:
     return values.column.data_type.partition("(")[0] if is_number else values.column.kind.name
 
 
-def _fit_features(fit: Fit) -> Features:
-    return {
-        "has_orphans": fit.value_share < 1 - 1e-9,
-        "orphan_values": math.sqrt(max(1 - fit.value_share, 0)),
-        "orphan_rows": math.sqrt(max(1 - fit.row_share, 0)),
-        "doubt": fit.doubt,
-    }
+def _standing(key: Key) -> float:
+    """1 for a table's first key, which is most often its primary key."""
+    return 1 / (1 + key.rivals)
 
 
 def _shape(child: Values) -> Features:

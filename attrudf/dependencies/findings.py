@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from attrudf.tables import Column, Table
 
@@ -63,8 +64,9 @@ class Key:
     columns: tuple[Column, ...]
     confidence: float
     status: Status
+    rivals: int  # the keys of its table that come before it
 
-    @property
+    @cached_property
     def address(self) -> Address:
         return address(self.table, self.columns)
 

@@ -81,7 +81,7 @@ def declared_keys(outline: Outline) -> list[Key]:
     table = outline.profile.table
     by_id = {column.id: column for column in table.columns}
     return [
-        Key(table, tuple(by_id[i] for i in ids), 1.0, Status.DECLARED)
-        for ids in dict.fromkeys(table.keys)
+        Key(table, tuple(by_id[i] for i in ids), 1.0, Status.DECLARED, rivals)
+        for rivals, ids in enumerate(dict.fromkeys(table.keys))
         if by_id.keys() >= set(ids)
     ]

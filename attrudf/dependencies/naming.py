@@ -5,23 +5,20 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from attrudf.matching.words import name_words
 from attrudf.tables import Table
 
-_WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\dA-Z_]+|[A-Z]|\d+")
-_KEY_WORDS = frozenset(
-    ("id", "key", "code", "cd", "no", "nr", "num", "nbr", "number", "sk", "fk", "pk", "ref", "uuid")
-)
-_JOINED_KEY_WORD = re.compile(r"(.{3,}?)(?:id|key|code|number|num|no)")
-_TABLE_WORDS = frozenset(("tbl", "tb", "t", "dim", "fact", "lkp", "lu", "ref", "master", "stg"))
+_KEY_WORDS = frozenset(("id", "key", "code", "number", "sk", "fk", "pk", "reference", "uuid"))
+_JOINED_KEY_WORD = re.compile(r"(.{3,}?)(?:id|key|code)")
+_TABLE_WORDS = frozenset(("tbl", "tb", "t", "dim", "fact", "lkp", "lu", "reference", "master", "stg"))
 _ROLE_WORDS = frozenset(
-    ("by", "to", "from", "via", "parent", "manager", "mgr", "owner", "boss", "supervisor")
+    ("by", "to", "from", "via", "parent", "manager", "owner", "boss", "supervisor")
 )
-_MEASURE = re.compile(
-    r"qty|quantit|count$|cnt|amount|amt|price|cost|total|size|weight|height|length|width|year"
-    r"|month|days?$|hour|minute|^age$|rate$|rating|score|percent|pct|level|rank|seq|position"
-    r"|duration|^units|stock|^num.|^is$|^has$|flag|version|revision|^line"
+_MEASURES = frozenset(
+    """age amount cost count day duration flag height hour length level line minute month percent
+    position price quantity rank rate rating revision score sequence size stock total version week
+    weight width year""".split()  # noqa: SIM905
 )
-_PLURAL = re.compile(r"(?<=..)(?:(?<=ss|ch|sh|us)es|(?<=x)es|(?<![su])s)$")
 _LONGEST_TABLE_PREFIX = 4
 SHORTEST_STEM = 3
 
@@ -39,28 +36,20 @@ class Name:
         return "".join(self.words)
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
-
-
-def _singular(word: str) -> str:
-    return word[:-3] + "y" if word.endswith("ies") else _PLURAL.sub("", word)
-
-
 def table_name(table: Table) -> Name:
-    words = _words(table.name)
-    kept = [word for word in words if word not in _TABLE_WORDS] or words
-    return Name("".join(words), tuple(map(_singular, kept)))
+    words = name_words(table.name)
+    kept = [word for word in words if word not in _TABLE_WORDS] or list(words)
+    return Name("".join(words), tuple(kept))
 
 
 def column_names(table: Table) -> list[Name]:
     """A short prefix that most columns of the table share, as in l_orderkey, is left out."""
-    split = [_words(column.name) for column in table.columns]
+    split = [name_words(column.name) for column in table.columns]
     prefixes = Counter(words[0] for words in split if len(words) > 1)
     for prefix, uses in prefixes.most_common(1):
         if len(prefix) <= _LONGEST_TABLE_PREFIX and uses == len(split) > 1:
             split = [words[1:] for words in split]
-    return [_column_name(tuple(words)) for words in split]
+    return [_column_name(words) for words in split]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -73,10 +62,10 @@ def _column_name(words: tuple[str, ...]) -> Name:
         kept[-1], says_key = joined[1], True
     return Name(
         "".join(words),
-        tuple(map(_singular, kept)),
+        tuple(kept),
         says_key,
         says_role=not _ROLE_WORDS.isdisjoint(words),
-        says_measure=any(_MEASURE.search(word) for word in words),
+        says_measure=not _MEASURES.isdisjoint(words[-1:]) or (len(words) > 1 and words[0] == "number"),
     )
 
 

@@ -9,11 +9,12 @@ from itertools import islice, product
 
 from attrudf.dependencies.findings import Address, Key, Verdicts
 from attrudf.dependencies.keys import Outline, declared_keys, key_features, unique_sets
+from attrudf.dependencies.model import Features, Model, to_columns
 from attrudf.dependencies.naming import Name, mention
-from attrudf.dependencies.network import probabilities
 from attrudf.dependencies.overlap import Overlap, estimate_overlap
 from attrudf.dependencies.pairs import ParentIndex
 from attrudf.dependencies.values import Values
+from attrudf.matching.network import to_confidences
 from attrudf.tables import TableProfile
 
 _CHOICES_OF_A_PART = 3  # columns of one child table, for each column of a composite key
@@ -40,9 +41,9 @@ class Pair:
 
 class Survey:
     def __init__(
-        self, profiles: Sequence[TableProfile], verdicts: Verdicts, is_rejected: IsRejected
+        self, profiles: Sequence[TableProfile], verdicts: Verdicts, is_rejected: IsRejected, model: Model
     ) -> None:
-        self.verdicts = verdicts
+        self.verdicts, self.model = verdicts, model
         self._is_rejected = is_rejected
         self.outlines = {p.table.id: Outline.of(p, verdicts) for p in profiles}
         self.names = {v: name for o in self.outlines.values() for v, name in o.columns.items()}
@@ -52,7 +53,7 @@ class Survey:
             if len(ids) > 1:
                 composites[table_id].append(ids)
         self.keys: list[Key] = []
-        self.key_features: dict[Key, dict[str, float]] = {}
+        self.key_features: dict[Key, Features] = {}
         for table_id, outline in self.outlines.items():
             self.keys += declared_keys(outline) + self._find_keys(outline, composites[table_id])
 
@@ -66,11 +67,10 @@ class Survey:
             key_features(outline, parts, len(table.keys) + rivals)
             for rivals, (parts, _) in enumerate(found)
         ]
+        confidences = to_confidences(self.model.key.log_odds(to_columns(features))).tolist()
         keys = [
-            Key(table, tuple(part.column for part in parts), confidence, status)
-            for (parts, status), confidence in zip(
-                found, probabilities("key", features), strict=True
-            )
+            Key(table, tuple(p.column for p in parts), confidences[i], status, len(table.keys) + i)
+            for i, (parts, status) in enumerate(found)
         ]
         self.key_features.update(zip(keys, features, strict=True))
         return keys
@@ -79,6 +79,7 @@ class Survey:
         return self.outlines[parent.table.id].name, self.names[parent]
 
     def pairs(self) -> list[Pair]:
+        """Those of one column come first."""
         parts = {key: self.outlines[key.table.id].parts(key.address[1]) for key in self.keys}
         singles = {own[0]: key for key, own in parts.items() if len(own) == 1}
         pairs = [

@@ -1,0 +1,120 @@
+"""Parents are chosen jointly: a child's candidates compete, and the other links have a say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrudf.dependencies.model import Columns, Model
+from attrudf.signature import Array
+
+_TELLING_NAME = 0.6
+_HIGHEST_SCORE = 9.0  # only a declared link is certain
+_DIGITS = 4  # fewer than rounding errors reach, so that results repeat
+
+
+@dataclass(frozen=True)
+class Contest:
+    """An entry for each candidate link, those of one column first.
+
+    Children and parents are numbered together, so that a key can be seen to be a child as well.
+    """
+
+    single: Columns
+    composite: Columns
+    children: Array
+    parents: Array
+    child_tables: Array
+    parent_tables: Array
+    child_positions: Array
+    child_names: Array
+    is_refuted: Array
+    is_declared: Array
+
+    def shares(self, scores: Array) -> Array:
+        """The chance of each of a child's candidates, where "none of them" has the score 0."""
+        odds = np.where(self.is_refuted, 0, np.exp(scores.clip(max=3 * _HIGHEST_SCORE)))
+        shares = odds / (1 + _totals(odds, self.children))
+        return np.where(self.is_declared, 1.0, shares * (1 - np.exp(-_HIGHEST_SCORE)))
+
+    def scores_alone(self, model: Model) -> Array:
+        return np.append(model.single.log_odds(self.single), self.composite_scores(model))
+
+    def composite_scores(self, model: Model) -> Array:
+        return model.composite.log_odds(self.composite)
+
+    def confidences(self, model: Model) -> Array:
+        joint = model.joint.log_odds(self.in_context(self.shares(self.scores_alone(model))))
+        chances = self.shares(np.append(joint, self.composite_scores(model)))
+        # Of two keys that hold each other's values, only one refers to the other.
+        backwards = _lookup(chances, self._link(), self._link(reverse=True))
+        loses = (backwards > chances) | ((backwards == chances) & (self.children < self.parents))
+        return np.round(np.where(loses, np.minimum(chances, 1 - backwards), chances), _DIGITS)
+
+    def in_context(self, chances: Array) -> Columns:
+        """The features of single links, and what first guesses at all links add to them."""
+        if not self.single:
+            return {}
+        size = len(self.single["doubt"])
+        context = {name: own[:size] for name, own in self._neighbours(chances).items()}
+        return {**self.single, **context, **self._conventions(chances[:size])}
+
+    def _link(self, *, reverse: bool = False) -> Array:
+        ends = self.children, self.parents
+        return _combine(*(reversed(ends) if reverse else ends))
+
+    def _neighbours(self, chances: Array) -> Columns:
+        claims = _totals(chances, self.parents)
+        from_same_table = _totals(chances, _combine(self.child_tables, self.parents))
+        place = _combine(self.child_tables, self.child_positions + 1)
+        tables = _combine(self.child_tables, self.parent_tables)
+        is_across = self.child_tables != self.parent_tables
+        backwards = _lookup(chances, tables, _combine(self.parent_tables, self.child_tables))
+        namesakes = _totals(chances, _combine(self.child_names, self.parents)) - chances
+        # A small table that nothing refers to has little reason to exist.
+        unclaimed = np.exp(chances - claims)
+        return {
+            "other_children": np.log1p(claims - from_same_table),
+            "other_roles": np.minimum(from_same_table - chances, 2),
+            "best_claim": chances / (claims + 0.02),
+            "unclaimed": unclaimed,
+            "namesakes": np.minimum(namesakes, 1),
+            "link_backwards": _lookup(chances, self._link(), self._link(reverse=True)),
+            "tables_backwards": np.minimum(backwards, 1) * is_across,
+            "child_is_parent": np.log1p(_lookup(chances, self.parents, self.children)),
+            "parent_is_child": _lookup(chances, self.children, self.parents),
+            "link_before": np.minimum(_lookup(chances, place, place - 1), 1),
+            "link_after": np.minimum(_lookup(chances, place, place + 1), 1),
+            "other_links": np.log1p(
+                _totals(chances, self.child_tables) - _totals(chances, self.children)
+            ),
+            "parent_links": np.log1p(_lookup(chances, self.child_tables, self.parent_tables)),
+        }
+
+    def _conventions(self, chances: Array) -> Columns:
+        """Where the other links have telling names, one without is less likely."""
+        own = _totals(chances, self.children[: len(chances)])
+        conventions = {}
+        for name, keeps in (
+            ("naming", self.single["name_of_either"] >= _TELLING_NAME),
+            ("suffix", self.single["name_says_key"] > 0),
+        ):
+            kept = chances * keeps
+            others = kept.sum() - _totals(kept, self.children[: len(chances)])
+            strength = others / (chances.sum() - own + 1)
+            conventions |= {f"keeps_{name}": strength * keeps, f"breaks_{name}": strength * ~keeps}
+        return conventions
+
+
+def _combine(first: Array, second: Array) -> Array:
+    return first << 32 | second
+
+
+def _totals(amounts: Array, groups: Array) -> Array:
+    return _lookup(amounts, groups, groups)
+
+
+def _lookup(amounts: Array, groups: Array, wanted: Array) -> Array:
+    """The sum of the amounts in each wanted group; 0 where there is no such group."""
+    known, numbers = np.unique(groups, return_inverse=True)
+    found = known.searchsorted(wanted).clip(max=len(known) - 1)
+    return np.where(known[found] == wanted, np.bincount(numbers, amounts)[found], 0)
