@@ -28,7 +28,9 @@ class _Choice(NamedTuple):
 
 
 @sql_function
-def mapping_sql(catalog: Catalog, source: TableToRead, target: TableToRead) -> list[Mapping]:
+def mapping_sql(
+    catalog: Catalog, source: TableToRead, target: TableToRead, min_confidence: float = 0.5
+) -> list[Mapping]:
     """The text of an INSERT ... SELECT that fills the target by the accepted and the suggested
     matches, with casts, joins and warnings. It executes nothing."""
     origin, destination = catalog.table(source), catalog.table(target)
@@ -38,7 +40,7 @@ def mapping_sql(catalog: Catalog, source: TableToRead, target: TableToRead) -> l
             "Import the source's signatures where the target lives, and call mapping_sql there.",
         )
     choices = {}
-    for match in match_tables(catalog, source, target):
+    for match in match_tables(catalog, source, target, min_confidence=min_confidence):
         basis = "accepted" if match.confidence == 1 else f"confidence {match.confidence:.2f}"
         choices[destination.column(match.target_column)] = _Choice(
             origin, origin.column(match.source_column), basis
