@@ -18,7 +18,9 @@ def explain(pair: Pair, fit: Fit, inclusion: Inclusion | None, name_likeness: fl
             reasons.append("one to one")
     if name_likeness >= _TELLING_NAME:
         reasons.append("the names agree")
-    if any(c.column.kind != p.column.kind for c, p in zip(pair.children, pair.parents, strict=True)):
+    if any(
+        c.column.kind != p.column.kind for c, p in zip(pair.children, pair.parents, strict=True)
+    ):
         reasons.append("text on one side, numbers on the other")
     return "; ".join(reasons)
 

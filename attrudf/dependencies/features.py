@@ -113,7 +113,8 @@ class Describer:
             "name_says_key": name.says_key,
             "name_says_role": name.says_role,
             "name_says_measure": name.says_measure,
-            "name_of_own_table": own_key * (mention(name, outline.name) if name.words else name.says_key),
+            "name_of_own_table": own_key
+            * (mention(name, outline.name) if name.words else name.says_key),
         }
 
     def _names(self, child: Values, parent: Values) -> Features:

@@ -10,7 +10,9 @@ from attrudf.tables import Table
 
 _KEY_WORDS = frozenset(("id", "key", "code", "number", "sk", "fk", "pk", "reference", "uuid"))
 _JOINED_KEY_WORD = re.compile(r"(.{3,}?)(?:id|key|code)")
-_TABLE_WORDS = frozenset(("tbl", "tb", "t", "dim", "fact", "lkp", "lu", "reference", "master", "stg"))
+_TABLE_WORDS = frozenset(
+    ("tbl", "tb", "t", "dim", "fact", "lkp", "lu", "reference", "master", "stg")
+)
 _ROLE_WORDS = frozenset(
     ("by", "to", "from", "via", "parent", "manager", "owner", "boss", "supervisor")
 )
@@ -65,7 +67,8 @@ def _column_name(words: tuple[str, ...]) -> Name:
         tuple(kept),
         says_key,
         says_role=not _ROLE_WORDS.isdisjoint(words),
-        says_measure=not _MEASURES.isdisjoint(words[-1:]) or (len(words) > 1 and words[0] == "number"),
+        says_measure=not _MEASURES.isdisjoint(words[-1:])
+        or (len(words) > 1 and words[0] == "number"),
     )
 
 

@@ -41,7 +41,11 @@ class Pair:
 
 class Survey:
     def __init__(
-        self, profiles: Sequence[TableProfile], verdicts: Verdicts, is_rejected: IsRejected, model: Model
+        self,
+        profiles: Sequence[TableProfile],
+        verdicts: Verdicts,
+        is_rejected: IsRejected,
+        model: Model,
     ) -> None:
         self.verdicts, self.model = verdicts, model
         self._is_rejected = is_rejected

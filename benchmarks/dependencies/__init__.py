@@ -1,0 +1,1 @@
+"""How well and how fast keys and foreign keys are found, and the fitting of their weights."""

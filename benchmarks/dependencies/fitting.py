@@ -1,0 +1,86 @@
+"""Fits attrudf/dependencies/weights.json: python -m benchmarks.dependencies.fitting CORPUS"""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+import attrudf.dependencies
+from attrudf.dependencies.model import Columns, Model, to_columns
+from benchmarks.dependencies.databases import Database, read_databases
+from benchmarks.dependencies.lessons import Lesson, lessons
+from benchmarks.dependencies.made_schemas import made_database
+from benchmarks.dependencies.training import Cases, train
+
+MADE_SEEDS = range(80)
+_MADE_WEIGHT = 0.3
+_UNTESTED_WEIGHT = 0.3
+_MANY_LINKS = 15  # a database with more repeats its habits, so each of its links counts for less
+
+
+def all_lessons(databases: Iterable[Database]) -> list[Lesson]:
+    return [
+        lesson
+        for database in databases
+        for version in (database, database.with_names_hidden())
+        for lesson in lessons(version)
+    ]
+
+
+def _weight(lesson: Lesson) -> float:
+    weight = min(_MANY_LINKS / max(len(lesson.truth), 1), 1) ** 0.5
+    weight *= _MADE_WEIGHT if lesson.database.startswith("made ") else 1
+    return weight * (1 if lesson.is_tested else _UNTESTED_WEIGHT)
+
+
+def _cases(lesson: Lesson, columns: Columns, *, is_composite: bool = False) -> Cases:
+    contest = lesson.contest
+    singles = len(contest.single.get("doubt", ()))
+    own = slice(singles, None) if is_composite else slice(singles)
+    kept = ~contest.is_refuted[own]
+    return Cases(
+        {name: column[kept] for name, column in columns.items()},
+        *(contest.children[own][kept], lesson.is_true[own][kept], _weight(lesson)),
+    )
+
+
+def fit(taught: Sequence[Lesson]) -> Model:
+    keys = [
+        Cases(to_columns(own.keys), np.arange(len(own.keys)), np.array(own.is_key), _weight(own))
+        for own in taught
+    ]
+    key = train(keys, units=0, decay=1)
+    composites = [_cases(own, own.contest.composite, is_composite=True) for own in taught]
+    composite = train(composites, units=0, decay=1)
+    singles = [_cases(own, own.contest.single) for own in taught]
+    single = train(singles, units=8, decay=3, unit_decay=6)
+    first = Model(key, composite, single, single)
+    in_context = [
+        _cases(own, own.contest.in_context(own.contest.shares(own.contest.scores_alone(first))))
+        for own in taught
+    ]
+    return Model(
+        key, composite, single, train(in_context, units=8, decay=3, unit_decay=6, members=3)
+    )
+
+
+def save(model: Model) -> None:
+    document = {
+        name: {
+            "features": scorer.features,
+            "layers": [layer.astype(float).round(4).tolist() for layer in scorer.network.layers],
+        }
+        for name, scorer in vars(model).items()
+    }
+    path = Path(attrudf.dependencies.__file__).with_name("weights.json")
+    path.write_text(json.dumps(document).replace("], ", "],\n") + "\n")
+
+
+def main(corpus: Path) -> None:
+    save(fit(all_lessons([*read_databases(corpus / "keys"), *map(made_database, MADE_SEEDS)])))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
