@@ -22,4 +22,8 @@ def translated_errors() -> Iterator[None]:
 
 def fetch(cursor: duckdb.DuckDBPyConnection, sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     with translated_errors():
-        return cursor.execute(sql, parameters).fetchall()
+        try:
+            return cursor.execute(sql, parameters).fetchall()
+        except RuntimeError:  # Ctrl-C, after which DuckDB's other threads would go on
+            cursor.interrupt()
+            raise
