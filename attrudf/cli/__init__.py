@@ -54,19 +54,20 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         command = error.ctx.command_path if error.ctx else "attrudf"
         complain(Error(error.format_message(), f"See {command} --help."))
         status = error.exit_code
-    except (click.Abort, KeyboardInterrupt):
-        complain(Error("interrupted"))
-        status = _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit
         status = _PIPE_CLOSED
-    except Exception as error:
-        complain(_explained(error))
-        status = _FAILED
+    except (Exception, KeyboardInterrupt) as error:
+        # DuckDB reports Ctrl-C as a RuntimeError.
+        was_stopped = isinstance(error, click.Abort | KeyboardInterrupt) or (
+            type(error) is RuntimeError and "interrupted" in str(error)
+        )
+        complain(Error("interrupted") if was_stopped else _explained(error))
+        status = _INTERRUPTED if was_stopped else _FAILED
     sys.exit(status or 0)
 
 
-def _explained(error: Exception) -> Error:
+def _explained(error: BaseException) -> Error:
     if isinstance(error, Error):
         return error
     if isinstance(error, OSError) and error.strerror:

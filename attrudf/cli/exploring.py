@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -113,8 +114,6 @@ def report(
     attrudf report postgresql:///shop -o shop.html
     attrudf report old.csv new.csv --match old new -o mapping.html
     """
-    import sys
-
     from attrudf.cli.output import write_document
     from attrudf.report import describe_database, render
 

@@ -123,7 +123,9 @@ def match(
     if review:
         write_review(database.catalog, source, target, found.rows, review)
     if format_name == "sql":
-        write(database.call("mapping_sql", source, target).rows[0][0].rstrip() + "\n")
+        write(
+            database.call("mapping_sql", source, target, min_confidence).rows[0][0].rstrip() + "\n"
+        )
         return
     show(found, format_name, f"No columns match with a confidence of {min_confidence} or more.")
     matched = {row.target_column for row in found.rows}

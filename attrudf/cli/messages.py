@@ -14,6 +14,10 @@ def visible(text: str) -> str:
     return text if text.isprintable() else "".join(map(_escaped, text))
 
 
+def visible_lines(text: str) -> str:
+    return "\n".join(map(visible, text.split("\n")))
+
+
 def _escaped(character: str) -> str:
     return character if character.isprintable() else ascii(character)[1:-1]
 
@@ -21,7 +25,7 @@ def _escaped(character: str) -> str:
 def tell(text: str) -> None:
     for pattern in (_PASSWORD_IN_URL, _PASSWORD_SETTING):
         text = re.sub(pattern, r"\1***", text)
-    print("\n".join(map(visible, text.split("\n"))), file=sys.stderr)
+    print(visible_lines(text), file=sys.stderr)
 
 
 def complain(error: Error) -> None:

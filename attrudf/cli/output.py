@@ -5,24 +5,27 @@ import io
 import json
 import math
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
-from rich import box, progress
+import click
+from rich import progress
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from attrudf.catalog import Progress
-from attrudf.cli.messages import tell, visible
+from attrudf.cli.messages import tell, visible, visible_lines
 from attrudf.errors import InvalidArgument
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")  # a spreadsheet would run such a cell
-_UNLIMITED_WIDTH = 100_000
+_GAP = "  "
 _SHARES = "confidence", "containment", "null_fraction", "relevance"
 
 
@@ -42,6 +45,8 @@ def show(result: Result, format_name: str, if_empty: str = "No rows.") -> None:
         write(json.dumps(objects, indent=2, default=str) + "\n")
     elif format_name == "csv":
         write(to_csv(result))
+    elif len(result.columns) == len(result.rows) == 1 and "\n" in _text(result.rows[0][0]):
+        click.echo(visible_lines(_text(result.rows[0][0])))  # such as the text of mapping_sql
     elif result.rows:
         _show_table(result)
     else:
@@ -50,9 +55,7 @@ def show(result: Result, format_name: str, if_empty: str = "No rows.") -> None:
 
 def write(text: str) -> None:
     """A file or a pipe gets the text as it is, since escapes would change the names in it."""
-    if sys.stdout.isatty():
-        text = "\n".join(map(visible, text.split("\n")))
-    sys.stdout.write(text)
+    sys.stdout.write(visible_lines(text) if sys.stdout.isatty() else text)
 
 
 def write_document(text: str, output: str | None, sources: Sequence[Path]) -> None:
@@ -69,7 +72,7 @@ def to_csv(result: Result) -> str:
     text = io.StringIO()
     rows = [list(map(_csv_cell, row)) for row in (result.columns, *result.rows)]
     has_return = any("\r" in cell for row in rows for cell in row)  # the writer would leave it bare
-    quoting = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
     csv.writer(text, lineterminator="\n", quoting=quoting).writerows(rows)
     return text.getvalue()
 
@@ -96,26 +99,30 @@ def _text(value: Any) -> str:
 
 
 def _show_table(result: Result) -> None:
-    columns = []
-    for place, name in enumerate(result.columns):
-        is_numeric = any(type(row[place]) in (int, float) for row in result.rows)
-        columns.append(
-            Column(Text(visible(name)), justify="right" if is_numeric else "left", overflow="fold")
-        )
-    table = Table(
-        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-    )
-    for row in result.rows:
-        table.add_row(*map(_table_cell, result.columns, row))
-    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-    with console.capture() as captured:
-        console.print(table)
-    sys.stdout.write(re.sub(r" +$", "", captured.get(), flags=re.MULTILINE))
+    """A line a row, so that no name is broken. Evidence that does not fit goes below its row."""
+    columns = list(map(_aligned, result.columns, zip(*result.rows, strict=True)))
+    width = sum(cell_len(column[0]) + len(_GAP) for column in columns) - len(_GAP)
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else width
+    below = columns.pop() if width > room and result.columns[-1] == "evidence" else None
+    for at, cells in enumerate(zip(*columns, strict=True)):
+        click.secho(_GAP.join(cells).rstrip(), bold=at == 0)
+        if at == 0:
+            click.echo(_GAP.join("-" * cell_len(cell) for cell in cells)[:room])
+        elif below:
+            indent = 2 * _GAP
+            lines = textwrap.fill(below[at], room, initial_indent=indent, subsequent_indent=indent)
+            click.secho(lines, dim=True)
 
 
-def _table_cell(column: str, value: Any) -> Text:
-    is_share = column in _SHARES and isinstance(value, float)
-    return Text(f"{value:.2f}" if is_share else visible(_text(value)))
+def _aligned(heading: str, values: Sequence[Any]) -> list[str]:
+    is_share = heading in _SHARES
+    cells = [f"{v:.2f}" if is_share and isinstance(v, float) else _text(v) for v in values]
+    cells = list(map(visible, [heading, *cells]))
+    widths = list(map(cell_len, cells))
+    widest = max(widths)
+    is_numeric = any(isinstance(v, Number) and not isinstance(v, bool) for v in values)
+    padded = ((" " * (widest - width), cell) for width, cell in zip(widths, cells, strict=True))
+    return [space + cell if is_numeric else cell + space for space, cell in padded]
 
 
 @contextmanager

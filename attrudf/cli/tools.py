@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import signal
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -51,12 +53,10 @@ def install(pg_config: str | None, uninstall: bool) -> None:
     \b
     sudo "$(command -v attrudf)" install
     """
-    import signal
-
-    from attrudf import install
+    from attrudf.install import installer
 
     signal.signal(signal.SIGHUP, signal.default_int_handler)  # a lost terminal undoes the work too
-    click.echo((install.uninstall if uninstall else install.install)(pg_config))
+    click.echo(installer.uninstall(pg_config) if uninstall else installer.install(pg_config))
 
 
 @click.command(context_settings={"ignore_unknown_options": True})  # SQL may start with --
@@ -74,6 +74,7 @@ def sql(database: Database, statement: str, format_name: str) -> None:
     attrudf sql exports/ "SELECT * FROM confusable_columns" --format csv
     """
     from attrudf.cli.output import Result, show
+    from attrudf.engines.duckdb.queries import fetch
     from attrudf.errors import InvalidArgument
     from attrudf.plugin.duckdb import register
 
@@ -83,11 +84,11 @@ def sql(database: Database, statement: str, format_name: str) -> None:
     if database.has_data_files and database.named:
         database.profile(database.all_tables())
     if statement == "-":
-        statement = click.get_text_stream("stdin").read()
+        statement = sys.stdin.read()
     connection = register(database.connection, progress=database.catalog.progress)
     if not connection.extract_statements(statement):
         raise click.UsageError("the statement is empty")
-    columns = [name for name, *_ in connection.execute(statement).description]
-    rows = connection.fetchall()
+    rows = fetch(connection, statement)
+    columns = [name for name, *_ in connection.description]
     if columns != ["Success"]:
         show(Result(columns, rows), format_name)

@@ -31,7 +31,7 @@ def reads_as(signature: Signature) -> str:
     if shares[Form.DECIMAL]:
         shares[Form.DECIMAL] += shares[Form.INTEGER]
         shares[Form.INTEGER] = 0
-    most = Form(shares.argmax())
+    most = Form(int(shares.argmax()))
     return ("" if shares[most] >= _MOST else "mostly ") + _FORM_NAMES[most]
 
 
@@ -81,5 +81,6 @@ def _range(signature: Signature) -> str:
         minutes = [round(described[end] * 60) for end in ("minimum", "maximum")]
         ends = [f"{own // 60:02}:{own % 60:02}" for own in minutes]
     else:
-        ends = [f"{described[end]:.10g}" for end in ("minimum", "maximum")]
+        digits = 15 if signature.is_whole_numbers else 7
+        ends = [f"{described[end]:.{digits}g}" for end in ("minimum", "maximum")]
     return " to ".join(dict.fromkeys(ends))

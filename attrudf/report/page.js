@@ -42,6 +42,9 @@ const isSought = (thing) => `${thing.name} ${thing.comment}`.toLowerCase().inclu
 const mappingName = (mapping) =>
   `${tables[mapping.source].name} \u2192 ${tables[mapping.target].name}`;
 
+const shortType = (column) =>
+  column.type.toLowerCase().replace(" without time zone", "").replace("character varying", "varchar");
+
 function percent(share) {
   if (share > 0 && share < 0.01) return "<1%";
   return share > 0.99 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`;
@@ -84,12 +87,13 @@ function wires(lines) {
       "stroke-width": 0.5 + 2.5 * confidence,
       opacity: 0.25 + 0.65 * confidence,
     }));
-  return element("svg", { height, viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none" }, paths);
+  const shape = { height, viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none" };
+  return lines.length && element("svg", shape, paths);
 }
 
 function tableBox(at, columns) {
   const rows = columns.map((own) =>
-    element("div", name(own.name, ".cut"), element("small.faint.cut", own.type.toLowerCase())));
+    element("div", name(own.name, ".cut"), element("small.faint.cut", shortType(own))));
   return element("div.box", element("div.head", tableLink(at)), rows);
 }
 
@@ -111,7 +115,7 @@ function neighbours(at, most) {
     const rows = own.map((link) =>
       element("div", tableLink(link[end]), name(link[`${end}_columns`].join(", "), ".faint.cut")));
     const head = element("div.faint", end === "child" ? "referred to by" : "refers to");
-    return own.length ? element("div.box", head, rows) : element("div");
+    return own.length && element("div.box", head, rows);
   };
   const line = (link, from, to) => ({ ...link, from, to, label: link.evidence });
   const diagram = element(
@@ -132,24 +136,18 @@ function neighbours(at, most) {
   return whole;
 }
 
-function linkGrid(own) {
+function linkList(own) {
   const end = (at, columns) =>
-    [tableLink(at), name(`.${columns[1] ? `(${columns.join(", ")})` : columns[0]}`)];
-  const why = (link) =>
-    link.ddl
-      ? element("details", element("summary", link.evidence), element("pre", link.ddl))
-      : element("span.faint", link.evidence);
-  return grid(
-    ["From", "To", "#Confidence", "Status", "#Orphan rows", "Evidence and SQL"],
-    own.map((link) => [
-      end(link.child, link.child_columns),
-      end(link.parent, link.parent_columns),
-      link.confidence.toFixed(2),
-      tag(link.status),
-      link.orphan_rows ? count(link.orphan_rows) : "",
-      why(link),
-    ]),
-  );
+    [tableLink(at), name(`.${columns.length > 1 ? `(${columns.join(", ")})` : columns[0]}`)];
+  return own.map((link) => {
+    const ends = [end(link.child, link.child_columns), " \u2192 ", end(link.parent, link.parent_columns)];
+    const status = tag(link.status, link.orphan_rows && counted(link.orphan_rows, "orphan"));
+    const confidence = element("span.number", { title: "confidence" }, link.confidence.toFixed(2));
+    const evidence = link.ddl
+      ? element("details", element("summary", { title: "SQL" }, link.evidence), element("pre", link.ddl))
+      : element("div.faint", link.evidence);
+    return element("div.link", element("div", ends), status, confidence, evidence);
+  });
 }
 
 function columnRow(table, column) {
@@ -160,7 +158,7 @@ function columnRow(table, column) {
     key && tag(key.status, key.columns.length === 1 ? "key" : "part of key"),
     column.comment && element("div.faint", column.comment),
   ];
-  const type = element("span.faint", column.type.toLowerCase());
+  const type = element("span.faint", shortType(column));
   if (!column.holds) return [label, type, "could not be read", "", "", ""];
   const chart = column.chart && histogram(column.chart);
   return [label, type, column.holds, percent(column.nulls), count(column.distinct), chart];
@@ -183,7 +181,7 @@ function tablePage(at) {
       table.columns.map((column) => columnRow(table, column)),
       (row) => sought() && isSought(table.columns[row]),
     )),
-    own.length && section("Links", linkGrid(own)),
+    own.length && section("Links", linkList(own)),
     keys.length && section("Keys", keys),
   ];
 }
@@ -206,7 +204,7 @@ function mappingPage(at) {
     section("Mapping", element(
       "div.diagram",
       tableBox(source, tables[source].columns),
-      wires(lines),
+      wires(lines) || element("svg"),
       tableBox(target, tables[target].columns),
     )),
     section("Matches", grid(
@@ -243,7 +241,7 @@ function overviewPage() {
     element("p.faint", made),
     element("div.figures", Object.entries(figures).map(([label, number]) =>
       element("div", element("b", count(number)), element("span.faint", label)))),
-    broken.length && section("Links with orphans", linkGrid(broken)),
+    broken.length && section("Links with orphans", linkList(broken)),
     section(
       "Tables, the most linked first",
       grid(["Table", "Key", "#Rows", "#Columns", "#Referred to by", "#Refers to"], rows),
