@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from attrudf.engines.duckdb.queries import json_list_sql
 from attrudf.engines.labels import read_labels
 from attrudf.names import fold, identifier, parse_reference, reference
 from attrudf.signature import Kind
@@ -43,8 +44,8 @@ def metadata_sql(condition: str) -> str:
 
     views = "(SELECT *, view_name AS table_name FROM duckdb_views())"
     parts = (
-        rows("duckdb_tables()", "comment, estimated_size"),
-        rows(views, "comment, NULL", "NOT internal"),
+        rows("duckdb_tables()", "comment, estimated_size, table_oid"),
+        rows(views, "comment, NULL, hash(sql)", "NOT internal"),
         rows(
             "duckdb_columns()",
             "column_index, column_name, data_type, comment, is_nullable,"
@@ -58,7 +59,7 @@ def metadata_sql(condition: str) -> str:
             "constraint_type != 'NOT NULL'",
         ),
     )
-    return f"json_array({', '.join(parts)})"
+    return json_list_sql(parts)
 
 
 @dataclass(frozen=True)
@@ -105,11 +106,12 @@ class Scope:
         columns, constraints = _by_table(column_rows), _by_table(constraint_rows)
         paths = {tuple(map(fold, row[:3])) for row in tables + views}
         result = {}
-        for database, schema, name, comment, size in tables + views:
+        for database, schema, name, comment, size, definition in tables + views:
             path = database, schema, name
             table_id = self.table_id(path)
             own = _columns(sorted(columns[path]), constraints[path], described.get(table_id))
-            layout = json.dumps([(column.id, column.data_type) for column in own])
+            query = definition if size is None else None  # a table has its oid there
+            layout = json.dumps([query, *((column.id, column.data_type) for column in own)])
             result[table_id] = Table(
                 id=table_id,
                 schema=TEMPORARY if database == TEMPORARY else schema,

@@ -2,25 +2,31 @@
 
 import json
 import secrets
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from attrudf.catalog import Catalog, Progress
-from attrudf.engines.duckdb.handover import Inbox, Request
+from attrudf.engines.duckdb.handover import EXACT, Inbox, Request
 from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_sql
+from attrudf.engines.duckdb.queries import json_list_sql
+from attrudf.engines.duckdb.queries import fetch
+from attrudf.engines.duckdb.roster import Instance
 from attrudf.engines.duckdb.session_store import Memory, SessionStore
 from attrudf.engines.duckdb.source import DuckDBSource
-from attrudf.errors import Error
+from attrudf.errors import Error, as_error
 from attrudf.names import literal, parse_column_reference, parse_reference
 from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import Needs
 from attrudf.plugin.duckdb.aggregates import merge_encoded, summarise
+from attrudf.plugin.duckdb.jobs import STOPPED, Job, Jobs, Outcome
 from attrudf.plugin.duckdb.macros import plan_parameters
 
 _TEXT = "VARCHAR"
@@ -33,37 +39,75 @@ class Session:
         self._cursor = connection.cursor()
         self._progress = progress
         self._inbox = Inbox(f"{self.prefix}_feed")
+        self._jobs = Jobs(connection)
         self._memories: dict[str, Memory] = defaultdict(Memory)
+        self._functions: list[Callable[..., Any]] = []  # a call may outlast its connection
+        self._instance = Instance.of(self._cursor)
+        ((database,),) = fetch(connection, "SELECT current_database()")
+        self._instance.update(self._cursor, database, self._store(self._cursor, database).follow)
 
         def create(name: str, function: Callable[..., Any], *types: Any, **options: Any) -> None:
             special: Any = "special"  # NULLs reach the function, and it may return them
+            self._functions.append(function)
             connection.create_function(
                 f"{self.prefix}_{name}", function, *types, null_handling=special, **options
             )
 
         def outcome(result: str) -> Any:
-            return duckdb.struct_type({"failure": _TEXT, "result": result})
+            return duckdb.struct_type({"failure": _TEXT, "result": result, "job": "BIGINT"})
 
-        create("plan", self._plan, [_TEXT] * 3, _TEXT)
-        create("feed", self._inbox.feed, None, "BOOLEAN", type="arrow", side_effects=True)
-        create("call", _guarded(self._call), [_TEXT] * 3, outcome(_TEXT), side_effects=True)
-        create("scalar", _guarded(_scalar), [_TEXT] * 2, outcome(_TEXT))
+        guarded = self._guarded
+        create("plan", self._checked_plan, [_TEXT] * 3, _TEXT)
+        create("feed", self._feed, None, "BOOLEAN", type="arrow", side_effects=True)
+        create("call", guarded(self._start), [_TEXT] * 3, outcome(_TEXT), side_effects=True)
+        create("poll", guarded(self._jobs.poll), ["BIGINT"], outcome(_TEXT), side_effects=True)
+        create("scalar", guarded(_scalar), [_TEXT] * 2, outcome(_TEXT))
         create("summarise", summarise, None, "BLOB", type="arrow")
-        create("merge", _guarded(merge_encoded), ["BLOB[]"], outcome("BLOB"))
+        create("merge", guarded(merge_encoded), ["BLOB[]"], outcome("BLOB"))
 
-    def catalog(self, database: str) -> AbstractContextManager[Catalog]:
-        """Outside any statement, so it sees the committed, permanent tables."""
-        return self._catalog(Scope(database, "main", ""), [[], [], [], []], [])
+    def _guarded(self, function: Callable[..., Any]) -> Callable[..., Outcome]:
+        """Return failures for attrudf_checked to raise."""
+
+        @wraps(function)  # DuckDB counts the parameters
+        def guarded(*arguments: Any) -> Outcome:
+            try:
+                result = function(*arguments)
+            except KeyboardInterrupt:
+                self._jobs.interrupt()
+                return {"failure": STOPPED, "result": None, "job": None}
+            except Exception as failure:
+                return {"failure": str(as_error(failure)), "result": None, "job": None}
+            is_outcome = isinstance(result, dict)
+            return result if is_outcome else {"failure": None, "result": result, "job": None}
+
+        return guarded
+
+    def _feed(self, tokens: pa.ChunkedArray, rows: pa.ChunkedArray) -> pa.Array:
+        token = tokens[0].as_py()
+        if EXACT in token:
+            self._jobs.watch()
+        self._inbox.feed(token, rows)
+        return pa.nulls(len(rows), pa.bool_())
+
+    def _store(self, cursor: duckdb.DuckDBPyConnection, database: str) -> SessionStore:
+        return SessionStore(cursor, database, self._memories[database])
 
     @contextmanager
-    def _catalog(self, scope: Scope, metadata: list[Any], handed: list[Any]) -> Iterator[Catalog]:
+    def catalog(self, database: str) -> Iterator[Catalog]:
+        """Outside any statement, so it sees the committed, permanent tables."""
         with self._cursor.cursor() as cursor:
-            source = DuckDBSource(cursor, scope, self._inbox, metadata, handed)
-            catalog = Catalog(
-                source, SessionStore(cursor, scope.database, self._memories[scope.database])
-            )
+            scope = Scope(database, "main", "")
+            source = DuckDBSource(cursor, scope, self._inbox, [[], [], [], []], [])
+            catalog = Catalog(source, self._store(cursor, database))
             catalog.progress = self._progress or catalog.progress
             yield catalog
+
+    def _checked_plan(self, name: str, arguments: str, database: str) -> str:
+        self._jobs.hears_ctrl_c = threading.current_thread() is threading.main_thread()
+        try:
+            return self._plan(name, arguments, database)
+        except Exception as failure:
+            return f"SELECT error({literal(str(as_error(failure)))})::VARCHAR AS attrudf_handover"
 
     def _plan(self, name: str, arguments: str, database: str) -> str:
         """The query whose one value tells `_call` what the caller's own statement sees."""
@@ -78,22 +122,34 @@ class Session:
                         if field.needs and text is not None:
                             requests += _requests(catalog, field.needs, text, exact=exact)
         names = "".join(f", lower({literal(request.name[-1])})" for request in requests)
-        views = ", ".join(map(literal, OPERATIONS))
-        is_temporary = f"database_name = '{TEMPORARY}' AND table_name NOT IN ({views})"
+        views = literal("|".join(OPERATIONS))  # a long IN list is slow to plan
+        is_temporary = f"database_name = '{TEMPORARY}' AND table_name !~ {views}"
         metadata = metadata_sql(f"{is_temporary} OR lower(table_name) IN (''{names})")
         scope = "json_array(current_database(), current_schema(), current_setting('search_path'))"
-        handed = f"json_array({', '.join(map(self._inbox.handover_sql, dict.fromkeys(requests)))})"
+        handed = json_list_sql(map(self._inbox.handover_sql, dict.fromkeys(requests)))
         handover = f"json_array(current_query_id(), {scope}, {metadata}, {handed})"
         return f"SELECT {handover}::VARCHAR AS attrudf_handover"
 
-    def _call(self, name: str, arguments: str, handover: str) -> str:
+    def _start(self, name: str, arguments: str, handover: str) -> Outcome:
         statement, scope, metadata, handed = json.loads(handover)
+        self._inbox.discard_others(statement)
+        cursor = self._cursor.cursor()
+        source = DuckDBSource(cursor, Scope(*scope), self._inbox, metadata, handed)
+        return self._jobs.start(cursor, partial(self._call, name, arguments, source, scope[0]))
+
+    def _call(self, name: str, arguments: str, source: DuckDBSource, database: str, job: Job) -> str:
+        def progress(task: str, done: int, total: int) -> None:
+            job.check()
+            if self._progress:
+                self._progress(task, done, total)
+
+        store, memory = self._store(job.cursor, database), self._memories[database]
+        self._instance.update(job.cursor, database, store.follow)
+        memory.temporary_tables.update(source.temporary_tables(), [0], store.follow)
         operation = OPERATIONS[name]
-        try:
-            with self._catalog(Scope(*scope), metadata, handed) as catalog:
-                rows = operation.run(catalog, json.loads(arguments))
-        finally:
-            self._inbox.discard_others(statement)
+        rows = operation.run(Catalog(source, store, progress), json.loads(arguments))
+        if store.has_saved:
+            self._instance.claim(database, source.oids.values())
         names = [column.name for column in operation.columns]
         return json.dumps([dict(zip(names, row, strict=True)) for row in rows], default=_to_json)
 
@@ -116,19 +172,6 @@ def _requests(catalog: Catalog, needs: Needs, text: str, *, exact: bool) -> list
 def _scalar(name: str, arguments: str) -> str | None:
     ((value,),) = OPERATIONS[name].run(None, json.loads(arguments))
     return None if value is None else str(value)
-
-
-def _guarded(function: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
-    """Return failures for attrudf_checked to raise."""
-
-    @wraps(function)  # DuckDB counts the parameters
-    def guarded(*arguments: Any) -> dict[str, Any]:
-        try:
-            return {"failure": None, "result": function(*arguments)}
-        except Error as error:
-            return {"failure": str(error), "result": None}
-
-    return guarded
 
 
 def _to_json(value: bytes | datetime) -> str:
