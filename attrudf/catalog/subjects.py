@@ -62,7 +62,7 @@ def read_specimen(catalog: Catalog, table: Table) -> Specimen:
             table = replace(table, columns=tuple(p.column for p in catalog.profile(table).columns))
             sample = catalog.source.sample(table)
         specimen = Specimen(table, compute_signatures(sample), sample)
-    if not any(signature.count for signature in specimen.signatures):
+    if not any(signature.count and signature.longest for signature in specimen.signatures):
         raise InvalidArgument(
             f"{table.reference} has no values to tell its subject by", "Load its rows first."
         )
@@ -75,16 +75,20 @@ class Subjects:
     def __init__(self, store: Store) -> None:
         self._store = store
 
+    def _notes(self, names: list[str] | None = None) -> list[Note]:
+        """A note that does not outlive its places may be another role's."""
+        return [note for note in self._store.notes(_KIND, names) if note.outlives_places]
+
     def all(self) -> list[Subject]:
-        notes = sorted(self._store.notes(_KIND), key=lambda note: note.name)
+        notes = sorted(self._notes(), key=lambda note: note.name)
         return [decode_subject(note.name, note.body) for note in notes]
 
     def candidates(self, name: str | None = None) -> list[Subject]:
         """The subject with this name, or all; an error if there is none."""
         if name is not None:
-            if notes := self._store.notes(_KIND, [name]):
+            if notes := self._notes([name]):
                 return [decode_subject(name, notes[0].body)]
-            names = [literal(note.name) for note in self._store.notes(_KIND)]
+            names = [literal(note.name) for note in self._notes()]
             raise UndefinedObject(
                 f"subject {literal(name)} has not been learnt",
                 did_you_mean(literal(name), names, "See the view subjects."),
@@ -104,6 +108,6 @@ class Subjects:
 
     def forget(self, name: str) -> bool:
         """Whether there was such a subject."""
-        notes = self._store.notes(_KIND, [name])
+        notes = self._notes([name])
         self._store.delete_notes(notes)
         return bool(notes)

@@ -7,15 +7,17 @@ from typing import NamedTuple
 from attrudf.catalog import Catalog
 from attrudf.catalog.subjects import Specimen, Subjects, read_specimen
 from attrudf.errors import InvalidArgument, LimitExceeded
+from attrudf.matching.network import sigmoid
 from attrudf.names import literal
 from attrudf.operations.declaration import TablesToRead, TableToRead, sql_function, sql_view
 from attrudf.subjects.clusters import DEFAULT_CLUSTERS, GROUP_NAMES, groups_of
-from attrudf.subjects.detection import detect, recover
+from attrudf.subjects.detection import SIMILAR, detect, learn_steadiness
+from attrudf.subjects.networks import shipped_scorers
+from attrudf.subjects.recovery import recover_names
 from attrudf.subjects.subject import Subject
 from attrudf.subjects.thresholds import Verdict, judge, set_thresholds
 
 MOST_VARIANTS = 100
-SIMILAR = 0.5
 _DECIMALS = 4  # of a confidence, so that engines agree to the last digit
 
 
@@ -58,7 +60,9 @@ def learn_subject(
         groups = set_thresholds(
             typical, others, clusters or DEFAULT_CLUSTERS, by_distance=by_distance
         )
-    learnt = Subject(subject, tuple(s.summary() for s in specimens), groups, time.time())
+    examples = tuple(specimen.summary() for specimen in specimens)
+    steadiness = learn_steadiness(examples, shipped_scorers())
+    learnt = Subject(subject, examples, steadiness, groups, time.time())
     Subjects(catalog.store).save(learnt, [specimen.table for specimen in specimens])
     return [_described(learnt)]
 
@@ -113,7 +117,7 @@ def detect_subject(
     if method == "clusters":
         return _by_clusters(specimen, candidates)
     rows = []
-    for found in detect(specimen.summary(), candidates):
+    for found in detect(specimen.summary(), candidates, shipped_scorers()):
         confidence = round(found.confidence, _DECIMALS)
         is_similar = confidence >= SIMILAR
         rows.append(
@@ -134,7 +138,9 @@ def _by_clusters(specimen: Specimen, candidates: list[Subject]) -> list[Detected
         verdict = Verdict(None, "its prototype was imported, and had no rows to cluster")
         if subject.groups is not None:
             verdict = judge(subject.groups, groups)
-        confidence = float(verdict.is_similar)
+        confidence = round(
+            float(sigmoid(shipped_scorers()["verdict"].log_odds(verdict.features()))), _DECIMALS
+        )
         rows.append(
             DetectedSubject(
                 subject.name, confidence, verdict.is_similar, verdict.evidence, verdict.excess
@@ -158,11 +164,15 @@ def recover_columns(
     Without a subject it takes the one detected, and gives no names if there is none."""
     table = catalog.table(table_name)
     candidates = Subjects(catalog.store).candidates(subject)
-    summary = read_specimen(catalog, table).summary()
-    best = detect(summary, candidates)[0]
-    if subject is None and best.confidence < SIMILAR:
+    best = detect(read_specimen(catalog, table).summary(), candidates, shipped_scorers())[0]
+    if subject is None and round(best.confidence, _DECIMALS) < SIMILAR:
         return [RecoveredColumn(column.name, None, None, None) for column in table.columns]
-    names = dict(zip(summary.names, recover(summary, best.subject), strict=True))
+    # A name is right only if the subject is, and the caller has not vouched for that.
+    certainty = best.confidence if subject is None else 1
+    names = {
+        column: (name, round(certainty * confidence, _DECIMALS))
+        for column, (name, confidence) in recover_names(best.alignments, shipped_scorers()).items()
+    }
     return [
         RecoveredColumn(column.name, *names.get(column.name, (None, None)), best.subject.name)
         for column in table.columns

@@ -9,6 +9,7 @@ from attrudf.errors import DamagedData
 from attrudf.names import literal
 from attrudf.signature import Array, decode, encode
 from attrudf.subjects.clusters import FEATURE_COUNT, Cut
+from attrudf.subjects.networks import LARGEST_LOG_ODDS
 from attrudf.subjects.relations import RELATION_NAMES, STEPS, UNKNOWN
 from attrudf.subjects.subject import Subject, Summary
 from attrudf.subjects.thresholds import LearntGroup
@@ -30,8 +31,9 @@ def encode_subject(subject: Subject) -> dict[str, Any]:
                 "relations": None
                 if example.relations is None
                 else _text(example.relations.tobytes()),
+                "steadiness": steadiness.tolist(),
             }
-            for example in subject.examples
+            for example, steadiness in zip(subject.examples, subject.steadiness, strict=True)
         ],
         "groups": subject.groups
         and [
@@ -55,7 +57,12 @@ def decode_subject(name: str, body: Any) -> Subject:
         examples = tuple(map(_example, body["examples"]))
         groups = None if body["groups"] is None else _groups(body["groups"], len(examples[0].names))
         _require(len(examples) > 0)
-        return Subject(name, examples, groups, float(_numbers(body["learnt_at"], (), _LAST_MOMENT)))
+        steadiness = tuple(
+            _numbers(own["steadiness"], (2, len(own["names"])), LARGEST_LOG_ODDS)
+            for own in body["examples"]
+        )
+        learnt_at = float(_numbers(body["learnt_at"], (), _LAST_MOMENT))
+        return Subject(name, examples, steadiness, groups, learnt_at)
     except DamagedData as error:
         reason = error.message
     except (LookupError, TypeError, ValueError, OverflowError):
@@ -66,7 +73,7 @@ def decode_subject(name: str, body: Any) -> Subject:
 def _example(body: Any) -> Summary:
     names = tuple(map(_name, _typed(body["names"], list)))
     signatures = tuple(decode(_bytes(text)) for text in body["signatures"])
-    _require(len(signatures) == len(names) > 0)
+    _require(len(signatures) == len(names) and any(s.count for s in signatures))
     relations = None
     if body["relations"] is not None:
         shape = len(RELATION_NAMES), len(names), len(names)

@@ -10,6 +10,8 @@ from attrudf.subjects.attributes import Attribute
 from attrudf.subjects.clusters import GROUP_NAMES, TOLERANCE, Cut, Group, groups_of
 from attrudf.subjects.variants import make_variants
 
+_WITHOUT_DISTANCE = 3.0  # more than any excess, so that such a verdict ranks last
+
 
 @dataclass(frozen=True, eq=False)
 class LearntGroup:
@@ -29,6 +31,13 @@ class Verdict:
     @property
     def is_similar(self) -> bool:
         return self.excess is not None and self.excess <= TOLERANCE
+
+    def features(self) -> dict[str, Array]:
+        """What its confidence is fitted to."""
+        return {
+            "is_similar": np.array(self.is_similar),
+            "excess": np.array(_WITHOUT_DISTANCE if self.excess is None else self.excess),
+        }
 
 
 def set_thresholds(

@@ -47,7 +47,8 @@ def _change_units(
 ) -> list[Attribute]:
     """All the amounts at once, as they would change in a real file."""
     factor = random.choice(_UNIT_FACTORS)
-    return [replace(c, numbers=c.numbers * factor) if c.is_real else c for c in columns]
+    with np.errstate(over="ignore"):  # clustering caps numbers anyway
+        return [replace(c, numbers=c.numbers * factor) if c.is_real else c for c in columns]
 
 
 def _change_formats(

@@ -1,0 +1,97 @@
+"""The names that a table's columns have in a subject.
+
+Examples vote through their alignments. Those most like the table count most, so where a column has
+had several names it gets the one that it had in tables of the same layout.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from attrudf.matching.network import sigmoid
+from attrudf.matching.value_features import Features
+from attrudf.signature import Array
+from attrudf.subjects.alignment import Alignment
+from attrudf.subjects.assignment import best_assignment, soft_assignment
+from attrudf.subjects.networks import LARGEST_LOG_ODDS, MOST_EXAMPLES, Scorers, to_log_odds
+
+LEAST_CONFIDENCE = 0.1  # below this, no name fits
+
+_UNPAIRED = -3  # log-odds: with little else to choose from, a poor pair is often right
+
+
+def recover_names(
+    alignments: Sequence[Alignment], scorers: Scorers
+) -> dict[str, tuple[str, float]]:
+    """For each column that gets one, its name and the confidence. No name is given twice."""
+    names, features = name_features(alignments)
+    rows, columns, chosen = choose_names(features, scorers["name"].log_odds(features))
+    confidences = sigmoid(scorers["chosen name"].log_odds(chosen)).tolist()
+    return {
+        alignments[0].table.names[row]: (names[column], confidence)
+        for row, column, confidence in zip(rows, columns, confidences, strict=True)
+        if confidence >= LEAST_CONFIDENCE
+    }
+
+
+def name_features(alignments: Sequence[Alignment]) -> tuple[list[str], Features]:
+    """The subject's names, and features with a row for each column and a column for each name."""
+    spellings: dict[str, str] = {}
+    keys = [_header_keys(alignment.example.names) for alignment in alignments]
+    for alignment, own in zip(alignments, keys, strict=True):
+        for key, name in zip(own, alignment.example.names, strict=True):
+            spellings.setdefault(key, name)
+    place_of = {key: place for place, key in enumerate(spellings)}
+    table = alignments[0].table
+    shares, log_odds = np.zeros((2, len(alignments), len(table.names), len(place_of)), np.float32)
+    has, lacks_values = np.zeros((2, len(alignments), 1, len(place_of)), bool)
+    for i, alignment in enumerate(alignments):
+        places = [place_of[key] for key in keys[i]]
+        shares[i][:, places], log_odds[i][:, places] = alignment.shares, alignment.log_odds
+        has[i][:, places], lacks_values[i][:, places] = True, ~alignment.example.filled
+    nearness = np.array([alignment.nearness for alignment in alignments])
+    weights = np.exp(nearness - np.logaddexp.reduce(nearness))
+    vote, near = np.tensordot(weights, shares, 1), np.tensordot(weights, has, 1)
+    uses, is_empty = has.sum(axis=0), ~table.filled[:, None]
+    return list(spellings.values()), {
+        "vote": to_log_odds(vote),
+        "best_share": to_log_odds(shares.max(axis=0)),
+        "mean_share": to_log_odds(shares.sum(axis=0) / uses),
+        "near_share": to_log_odds(vote / near),
+        "best_log_odds": np.where(has, log_odds, -LARGEST_LOG_ODDS).max(axis=0),
+        "mean_log_odds": log_odds.sum(axis=0) / uses,
+        "near_log_odds": np.tensordot(weights, log_odds, 1) / near,
+        "common": uses / len(alignments),
+        "common_nearby": near,
+        "log_uses": np.log(uses.clip(max=MOST_EXAMPLES)),
+        "has_no_values": is_empty,
+        "empty_alike": is_empty * lacks_values.sum(axis=0) / uses,
+    }
+
+
+def choose_names(features: Features, log_odds: Array) -> tuple[Array, Array, Features]:
+    """The columns and names of which most should be right, and the features of each such pair."""
+    shares = soft_assignment(log_odds - _UNPAIRED)
+    rows, columns = best_assignment(sigmoid(log_odds))
+    return (
+        rows,
+        columns,
+        {
+            "log_odds": log_odds[rows, columns],
+            "share": to_log_odds(shares[rows, columns]),
+            "best_log_odds": features["best_log_odds"][rows, columns],
+            "mean_confidence": sigmoid(log_odds[rows, columns]).mean(),
+            "has_no_values": features["has_no_values"][rows, 0],
+        },
+    )
+
+
+def _header_keys(names: Sequence[str]) -> list[str]:
+    """The same for 'Last Update' and 'last_update', unless one table has both."""
+    keys = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    uses = Counter(keys)
+    return [
+        key if key and uses[key] == 1 else f" {name}" for key, name in zip(keys, names, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""How well subjects are told and names recovered, and the fitting of the models behind that."""
