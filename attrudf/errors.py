@@ -74,6 +74,16 @@ class QueryFailed(Error):
         self.sqlstate = sqlstate or self.sqlstate
 
 
+def as_error(failure: BaseException) -> Error:
+    """Any exception as one that a SQL user can act on, which a traceback is not."""
+    if isinstance(failure, Error):
+        return failure
+    if isinstance(failure, MemoryError):
+        return QueryFailed("out of memory", None, "53200")
+    hint = "This is a fault in attrudf. Please report it."
+    return QueryFailed(f"attrudf failed: {failure!r}", hint, "XX000")
+
+
 def did_you_mean(wrong: str, names: Iterable[str], otherwise: str) -> str:
     """A hint that offers the name nearest to `wrong`, or `otherwise` if none is near."""
     by_lower_case = {name.lower(): name for name in names}

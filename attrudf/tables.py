@@ -7,6 +7,8 @@ from attrudf.errors import PermissionDenied, UndefinedColumn, did_you_mean
 from attrudf.names import fold, reference
 from attrudf.signature import Kind, Signature
 
+IMPORTED_ID_PREFIX = "imported:"
+
 
 class Relation(StrEnum):
     TABLE = "table"  # holds its own rows; also partitioned tables and materialised views
@@ -52,6 +54,7 @@ class Table:
     foreign_keys: tuple[ForeignKey, ...] = ()
     is_temporary: bool = False
     is_partitioned: bool = False
+    is_derived: bool = False  # a view, materialised or not, of other tables and not of files
     marker: str = ""  # known without reading rows; if it changes, the table has changed
     marker_is_complete: bool = False  # whether every change of the table changes the marker
     runs_others_code: bool = False  # reading it runs code that another role controls

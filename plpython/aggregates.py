@@ -5,6 +5,7 @@ have come since. It is bounded, and complete at every row, so parallel workers c
 """
 
 import struct
+from collections.abc import Callable
 
 from attrudf.engines.postgres.values import CAST_OUTPUTS, KIND_OF_OUTPUT
 from attrudf.signature import Kind, Signature, Texts, compute_signatures, decode, encode, merge
@@ -51,7 +52,13 @@ def _merge(signatures: list[bytes]) -> bytes | None:
     return encode(merge([decode(signature) for signature in signatures])) if signatures else None
 
 
-_STEPS = {
+def _check(signatures: list[bytes]) -> None:
+    for signature in signatures:
+        decode(signature)
+
+
+_STEPS: dict[str, Callable[[list[bytes]], bytes | None]] = {
+    "check": _check,
     "start": _start,
     "absorb": _absorb,
     "combine": _absorb,

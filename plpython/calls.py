@@ -2,46 +2,72 @@
 
 import json
 import time
+from collections.abc import Callable
 from typing import Any
 
+from attrudf import __version__
 from attrudf.catalog import Catalog, Progress
 from attrudf.engines.postgres.connection import OWN_SETTINGS, Cancelled, apply_settings
 from attrudf.engines.postgres.source import PostgresSource
+from attrudf.engines.postgres.spelling import Speller
 from attrudf.engines.postgres.store import PostgresStore
+from attrudf.errors import NotReady
 from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import Operation, Style
 
+from .cancel import cancellable
 from .connection import ServerConnection
 from .failures import describe_failure
 
 _SECONDS_BETWEEN_NOTICES = 5
 
 
-def call(plpy: Any, name: str, arguments: str) -> list[tuple[Any, ...]]:
+def call(plpy: Any, version: str, name: str, arguments: str) -> list[tuple[Any, ...]]:
     """The operation's rows, each after a NULL; or one row of NULLs after its failure."""
+    if version != __version__ or name not in OPERATIONS:  # so the row's width is not known
+        error = _mismatch(version, name)
+        plpy.error(error.message, hint=error.hint, sqlstate=error.sqlstate)
     operation = OPERATIONS[name]
+    connection = ServerConnection(plpy, may_commit=operation.style == Style.PROCEDURE)
+    speller = Speller(connection)
     try:
-        return [(None, *row) for row in _run(plpy, operation, json.loads(arguments))]
+        if operation.style == Style.SCALAR:
+            return [(None, *row) for row in operation.run(None, json.loads(arguments))]
+        rows = _run(connection, operation, json.loads(arguments), _notices(plpy))
+        return [(None, *row) for row in (rows if speller.is_needless else _spelt(rows, speller))]
     except (Exception, Cancelled) as error:
-        return [(describe_failure(error), *[None] * len(operation.columns))]
+        return [(describe_failure(error, speller), *[None] * len(operation.columns))]
 
 
-def perform(plpy: Any, name: str, arguments: str) -> str | None:
+def perform(plpy: Any, version: str, name: str, arguments: str) -> str | None:
     """A procedure has no rows, so this is its failure, if any."""
-    rows = call(plpy, name, arguments)
+    rows = call(plpy, version, name, arguments)
     return rows[0][0] if rows else None
 
 
-def _run(plpy: Any, operation: Operation, arguments: list[Any]) -> list[tuple[Any, ...]]:
-    if operation.style == Style.SCALAR:
-        return operation.run(None, arguments)
-    connection = ServerConnection(plpy, may_commit=operation.style == Style.PROCEDURE)
+def _mismatch(version: str, name: str) -> NotReady:
+    return NotReady(
+        f"{name} of attrudf {version} is not in the release that this session loaded, {__version__}",
+        "Reconnect and, as a superuser, run ALTER EXTENSION attrudf UPDATE.",
+    )
+
+
+def _run(
+    connection: ServerConnection, operation: Operation, arguments: list[Any], progress: Progress
+) -> list[tuple[Any, ...]]:
     former = dict(zip(OWN_SETTINGS, apply_settings(connection, OWN_SETTINGS), strict=True))
     try:
         source = PostgresSource(connection, former["search_path"])
-        return operation.run(Catalog(source, PostgresStore(connection), _notices(plpy)), arguments)
+        with cancellable(connection):
+            return operation.run(Catalog(source, PostgresStore(connection), progress), arguments)
     finally:
         apply_settings(connection, former)
+
+
+def _spelt(value: Any, spell: Callable[[str], str]) -> Any:
+    if isinstance(value, list | tuple):
+        return [_spelt(item, spell) for item in value]
+    return spell(value) if isinstance(value, str) else value
 
 
 def _notices(plpy: Any) -> Progress:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from attrudf.engines.postgres.connection import (
@@ -21,13 +22,27 @@ class _Undo(Exception):
     """Leaves a subtransaction by the door that rolls it back."""
 
 
+def _plan(plpy: Any, sql: str, types: tuple[str, ...]) -> Any:
+    return plpy.prepare(sql, types)
+
+
+_kept_plan = lru_cache(maxsize=64)(_plan)  # the server checks rights each time that a plan runs
+
+
 class ServerConnection:
     def __init__(self, plpy: Any, *, may_commit: bool) -> None:
         self._plpy = plpy
         self._may_commit = may_commit
+        self._depth = 0
+
+    @property
+    def is_idle(self) -> bool:
+        """No query and no subtransaction is under way."""
+        return not self._depth
 
     @contextmanager
     def _translated_errors(self) -> Iterator[None]:
+        self._depth += 1
         try:
             yield
         except self._plpy.SPIError as error:
@@ -36,10 +51,14 @@ class ServerConnection:
                 raise Cancelled(str(error)) from None
             hint = error.spidata[2] if hasattr(error, "spidata") else None
             raise QueryFailed(str(error), hint, sqlstate) from None
+        finally:
+            self._depth -= 1
 
     def query(self, sql: str, *parameters: Parameter) -> list[tuple[Any, ...]]:
         with self._translated_errors():
-            plan = self._plpy.prepare(sql, [parameter_type(value) for value in parameters])
+            # Queries on the user's tables have no parameters, and do not come again.
+            prepare = _kept_plan if parameters else _plan
+            plan = prepare(self._plpy, sql, tuple(map(parameter_type, parameters)))
             result = plan.execute(parameters)
         rows = [tuple(row.values()) for row in result]
         assert not rows or len(rows[0]) == len(result.colnames()), "columns need names of their own"
@@ -55,7 +74,7 @@ class ServerConnection:
 
     @contextmanager
     def undone(self) -> Iterator[None]:
-        with suppress(_Undo), self._plpy.subtransaction():
+        with self._translated_errors(), suppress(_Undo), self._plpy.subtransaction():
             yield
             raise _Undo
 

@@ -1,24 +1,14 @@
 """Errors as the JSON that attrudf.fail raises."""
 
 import json
+from collections.abc import Callable
 
 from attrudf.engines.postgres.connection import CANCELLED, Cancelled
-from attrudf.errors import Error
+from attrudf.errors import QueryFailed, as_error
 
 
-def describe_failure(error: BaseException) -> str:
-    if isinstance(error, Error):
-        fields = error.sqlstate, error.message, error.hint
-    elif isinstance(error, Cancelled):
-        fields = CANCELLED, str(error), None
-    elif isinstance(error, MemoryError):
-        fields = "53200", "out of memory", None
-    else:
-        fields = (
-            "XX000",
-            f"attrudf failed: {error!r}",
-            "This is a fault in attrudf. Please report it.",
-        )
-    return json.dumps(
-        dict(zip(("sqlstate", "message", "hint"), fields, strict=True)), ensure_ascii=False
-    )
+def describe_failure(failure: BaseException, spell: Callable[[str], str] = str) -> str:
+    is_cancel = isinstance(failure, Cancelled)
+    error = QueryFailed(str(failure), None, CANCELLED) if is_cancel else as_error(failure)
+    fields = {"sqlstate": error.sqlstate, "message": error.message, "hint": error.hint}
+    return spell(json.dumps(fields, ensure_ascii=False))

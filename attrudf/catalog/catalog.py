@@ -1,6 +1,7 @@
 """The one object that operations work with: names in, profiles out."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from attrudf.catalog.entries import Entry, load_entries
@@ -69,28 +70,40 @@ class Catalog:
             return self.imports.profiles([table])
         if not table.marker_is_complete:
             return []
-        entries = load_entries(self.store, [table], with_signatures=True)
+        entries = load_entries(self.store, [table])
         return [entry.profile() for entry in entries if entry.is_stale is False]
 
-    def entries(self, *, with_signatures: bool) -> list[Entry]:
+    def entries(self) -> list[Entry]:
         """All that has been profiled here and still exists, by schema and name."""
-        return load_entries(self.store, self._profiled_tables(), with_signatures=with_signatures)
-
-    def _profiled_tables(self) -> list[Table]:
-        tables = self.source.tables([profile.table_id for profile in self.store.profiles()])
-        return sorted(tables, key=lambda table: (table.schema, table.name))
+        profiles = self.store.profiles()
+        tables = self.source.tables([profile.table_id for profile in profiles])
+        tables.sort(key=lambda table: (table.schema, table.name))
+        return load_entries(self.store, tables, profiles)
 
     def stored(self, tables: Sequence[Table] | None = None) -> list[TableProfile]:
         """The stored profiles, stale or not, of some tables or of all. No user table is read."""
+        entries, imported = self._entries_and_imports(tables)
+        return [entry.profile() for entry in entries] + imported
+
+    def _entries_and_imports(
+        self, tables: Sequence[Table] | None
+    ) -> tuple[list[Entry], list[TableProfile]]:
         if tables is None:
-            tables = self._profiled_tables() + self.imports.tables
+            return self.entries(), self.imports.profiles(self.imports.tables)
         own = [table for table in tables if table.relation != Relation.IMPORTED]
-        profiles = [
-            entry.profile() for entry in load_entries(self.store, own, with_signatures=True)
-        ]
-        return profiles + self.imports.profiles(
-            [t for t in tables if t.relation == Relation.IMPORTED]
-        )
+        imported = [table for table in tables if table.relation == Relation.IMPORTED]
+        return load_entries(self.store, own), self.imports.profiles(imported)
+
+    def _searchable(self, tables: Sequence[Table] | None) -> list[TableProfile]:
+        """What is stored, except that a table which was emptied or refilled is read anew."""
+        entries, imported = self._entries_and_imports(tables)
+        rewritten = self.source.rewritten([(entry.table, entry.stored) for entry in entries])
+        profiles = []
+        for entry in entries:
+            with suppress(QueryFailed):
+                is_wrong = entry.table.id in rewritten
+                profiles.append(self.profile(entry.table) if is_wrong else entry.profile())
+        return profiles + imported
 
     def schema_tables(self, name: str) -> list[Table] | None:
         """The tables of the schema or the import with this name; None if there is no such."""
@@ -107,13 +120,13 @@ class Catalog:
 
         `within` has schemas, which give what is stored, and tables, which need no profiling.
         """
-        profiles = {} if within is not None else {p.table.id: p for p in self.stored()}
+        profiles = {} if within is not None else {p.table.id: p for p in self._searchable(None)}
         schema = reference(self.source.default_schema())
         for name in within or ():
             if (tables := self.schema_tables(name)) is None:
                 found = [self.profile(self.table(name))]
             else:
-                found, schema = self.stored(tables), name
+                found, schema = self._searchable(tables), name
             profiles.update({profile.table.id: profile for profile in found})
         if not profiles and within != []:
             raise NotReady(

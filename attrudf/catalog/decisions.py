@@ -7,6 +7,7 @@ from attrudf.engines import Note, Place, Store
 from attrudf.tables import Column, Table
 
 DECISION = "decision"
+_FAR_FUTURE = 1e11  # seconds since 1970, within what a timestamp holds
 
 ColumnKey = tuple[str, str]  # the table's id and the column's
 
@@ -28,7 +29,8 @@ class Decisions:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        decisions = sorted(map(_decision, store.notes(DECISION)), key=lambda d: d.decided_at)
+        notes = filter(_is_decision, store.notes(DECISION))
+        decisions = sorted(map(_decision, notes), key=lambda d: d.decided_at)
         self._by_pair = {frozenset((d.source, d.target)): d for d in decisions}
 
     def all(self) -> list[Decision]:
@@ -67,6 +69,14 @@ class Decisions:
 def _note(source: ColumnKey, target: ColumnKey, body: Iterable[object] = ()) -> Note:
     places = tuple(Place(table_id, (column_id,)) for table_id, column_id in (source, target))
     return Note(DECISION, "", places, list(body))
+
+
+def _is_decision(note: Note) -> bool:
+    """Any table's owner can store anything about it."""
+    match note.body, note.places:
+        case [bool(), float(decided_at)], (Place(_, (_,)), Place(_, (_,))):
+            return 0 <= decided_at < _FAR_FUTURE and note.places[0] != note.places[1]
+    return False
 
 
 def _decision(note: Note) -> Decision:

@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from attrudf.engines import Store, StoredColumn, StoredProfile
 from attrudf.errors import DamagedData
 from attrudf.signature import decode
+from attrudf.signature.encoding import is_intact
 from attrudf.tables import Column, ColumnProfile, Table, TableProfile
+
+_DAMAGED = "its stored signature is damaged or of a later release; profile the table again"
+_MOST_ATTEMPTS = 10
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,14 @@ class Entry:
     @property
     def is_stale(self) -> bool | None:
         """None where only reading the table can tell."""
-        table = self.table
-        if len(self.columns) < len(table.columns) or table.marker not in ("", self.stored.marker):
+        table, stored = self.table, self.stored
+        if len(self.columns) < len(table.columns):
             return True
-        return False if table.marker_is_complete else None
+        if not (table.marker and stored.marker):
+            return None
+        if table.marker != stored.marker:
+            return True
+        return False if table.marker_is_complete and stored.fingerprint else None
 
     @property
     def has_skips(self) -> bool:
@@ -33,8 +41,7 @@ class Entry:
         row_count = self.stored.row_count
         columns = []
         for column, stored in self.columns:
-            # Any table's owner can store anything; that must not stop other people's searches.
-            with suppress(DamagedData):
+            with suppress(DamagedData):  # one bad signature must not stop a search
                 if stored.signature is not None:
                     columns.append(
                         ColumnProfile(self.table, column, decode(stored.signature), row_count)
@@ -44,18 +51,35 @@ class Entry:
         )
 
 
-def load_entries(store: Store, tables: Sequence[Table], *, with_signatures: bool) -> list[Entry]:
+def load_entries(
+    store: Store, tables: Sequence[Table], profiles: Sequence[StoredProfile] | None = None
+) -> list[Entry]:
     """The entries of those of the tables that have been profiled, in the same order."""
-    profiles = {profile.table_id: profile for profile in store.profiles([t.id for t in tables])}
+    if profiles is None:
+        profiles = store.profiles([table.id for table in tables]) if tables else []
+    newest: dict[str, StoredProfile] = {}
     stored: dict[str, dict[tuple[str, str], StoredColumn]] = defaultdict(dict)
-    for column in store.columns([p.id for p in profiles.values()], with_signatures=with_signatures):
-        stored[column.profile_id][column.column_id, column.data_type] = column
+    for _ in range(_MOST_ATTEMPTS):
+        if not profiles:
+            break
+        newest |= {profile.table_id: profile for profile in profiles}
+        for column in store.columns([profile.id for profile in profiles]):
+            stored[column.profile_id][column.column_id, column.data_type] = _checked(column)
+        # Another connection may have replaced a profile between the two reads.
+        bare = {profile.id: profile.table_id for profile in profiles if profile.id not in stored}
+        profiles = [p for p in store.profiles(bare.values()) if p.id not in bare] if bare else []
     entries = []
     for table in tables:
-        if profile := profiles.get(table.id):
+        if profile := newest.get(table.id):
             own = stored[profile.id]
             columns = [
                 (c, own[c.id, c.data_type]) for c in table.columns if (c.id, c.data_type) in own
             ]
             entries.append(Entry(table, profile, columns))
     return entries
+
+
+def _checked(column: StoredColumn) -> StoredColumn:
+    if column.signature is None or is_intact(column.signature):
+        return column
+    return replace(column, signature=None, skip_reason=_DAMAGED)

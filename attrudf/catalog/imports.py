@@ -10,11 +10,10 @@ from attrudf.engines import Note, Store
 from attrudf.errors import UndefinedTable, did_you_mean
 from attrudf.names import fold, identifier, reference
 from attrudf.signature import Kind
-from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
+from attrudf.tables import IMPORTED_ID_PREFIX, Column, ColumnProfile, Relation, Table, TableProfile
 
 # Two notes a table, so that finding a name loads no signature.
 _TABLE, _SIGNATURES = "imported table", "imported signatures"
-_ID_PREFIX = "imported:"
 
 
 class Imports:
@@ -23,11 +22,14 @@ class Imports:
 
     @staticmethod
     def is_imported(table_id: str) -> bool:
-        return table_id.startswith(_ID_PREFIX)
+        return table_id.startswith(IMPORTED_ID_PREFIX)
 
     @cached_property
     def tables(self) -> list[Table]:
-        return sorted(map(_table, self._store.notes(_TABLE)), key=lambda table: table.id)
+        return sorted(map(_table, self._notes(_TABLE)), key=lambda table: table.id)
+
+    def _notes(self, kind: str, names: list[str] | None = None) -> list[Note]:
+        return [note for note in self._store.notes(kind, names) if not note.places]
 
     def find(self, name: tuple[str, ...]) -> Table | None:
         """None unless the name starts with that of an import."""
@@ -47,11 +49,14 @@ class Imports:
         raise UndefinedTable(f"table {wanted} was not imported", hint)
 
     def profiles(self, tables: Sequence[Table]) -> list[TableProfile]:
-        notes = self._store.notes(_SIGNATURES, [table.id for table in tables]) if tables else []
+        notes = self._notes(_SIGNATURES, [table.id for table in tables]) if tables else []
         bodies = {note.name: note.body for note in notes}
         profiles = []
         for table in tables:
-            row_count, signatures = bodies[table.id]["row_count"], bodies[table.id]["signatures"]
+            body = bodies.get(table.id, {})
+            if body.get("names") != [column.name for column in table.columns]:
+                continue  # another connection has just imported it again, or forgotten it
+            row_count, signatures = body["row_count"], body["signatures"]
             columns = tuple(
                 ColumnProfile(table, column, read_signature(signature), row_count)
                 for column, signature in zip(table.columns, signatures, strict=True)
@@ -67,12 +72,16 @@ class Imports:
             name = (
                 table["name"] if uses[table["name"]] == 1 else f"{table['schema']}.{table['name']}"
             )
-            table_id = _ID_PREFIX + reference(source_name, name)
+            name = self._store.storable(name)
+            for column in table["columns"]:
+                column["name"] = self._store.storable(column["name"])
+            table_id = IMPORTED_ID_PREFIX + reference(source_name, name)
             signatures = [column.pop("signature") for column in table["columns"]]
             described.append(
                 Note(_TABLE, table_id, (), {**table, "schema": source_name, "name": name})
             )
-            body = {"row_count": table["row_count"], "signatures": signatures}
+            names = [column["name"] for column in table["columns"]]
+            body = {"row_count": table["row_count"], "names": names, "signatures": signatures}
             signed.append(Note(_SIGNATURES, table_id, (), body))
         left_over = {t.id for t in self.tables if t.schema == source_name} - {
             n.name for n in described

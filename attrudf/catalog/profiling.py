@@ -15,6 +15,7 @@ from attrudf.signature import Signature, encode
 from attrudf.tables import Column, Table
 
 _SECONDS_BETWEEN_COMMITS = 0.5  # the most work that a cancel loses, besides the table in hand
+_LONGEST_REASON = 400
 
 NewProfile = tuple[Table, StoredProfile, list[StoredColumn]]
 
@@ -28,7 +29,7 @@ def profile_one(catalog: Catalog, table: Table, *, exact: bool) -> NewProfile:
 def refresh(catalog: Catalog, tables: Sequence[Table], *, exact: bool) -> None:
     """Profile those of the tables that are new or changed, and forget tables that are gone."""
     catalog.store.forget_dropped(catalog.source)
-    entries = {e.table.id: e for e in load_entries(catalog.store, tables, with_signatures=False)}
+    entries = {e.table.id: e for e in load_entries(catalog.store, tables)}
     unsaved: list[NewProfile] = []
     last_commit = time.monotonic()
     for done, table in enumerate(tables, start=1):
@@ -76,10 +77,10 @@ def _unread(catalog: Catalog, table: Table, failures: Sequence[Error]) -> NewPro
     """Record why a table could not be read, and keep the signatures that it had."""
     profile = StoredProfile(str(uuid.uuid4()), table.id, "", None, 0, False, time.time())
     former: dict[Column, StoredColumn] = {}
-    for entry in load_entries(catalog.store, [table], with_signatures=True):
+    for entry in load_entries(catalog.store, [table]):
         profile, former = replace(entry.stored, id=profile.id), dict(entry.columns)
     columns = [
-        replace(former[column], profile_id=profile.id, skip_reason=failure.message)
+        replace(former[column], profile_id=profile.id, skip_reason=_reason(failure))
         if column in former
         else _stored(profile, column, failure)
         for column, failure in zip(table.columns, failures, strict=True)
@@ -87,9 +88,13 @@ def _unread(catalog: Catalog, table: Table, failures: Sequence[Error]) -> NewPro
     return table, profile, columns
 
 
+def _reason(failure: Error) -> str:
+    return failure.message[:_LONGEST_REASON]  # it may quote a value of any length
+
+
 def _stored(profile: StoredProfile, column: Column, result: Signature | Error) -> StoredColumn:
     identity = profile.id, column.id, column.data_type
     if isinstance(result, Error):
-        return StoredColumn(*identity, None, None, result.message, None)
+        return StoredColumn(*identity, None, None, _reason(result), None)
     distinct = round(result.distinct_count(profile.row_count))
     return StoredColumn(*identity, result.null_fraction, distinct, None, encode(result))

@@ -45,6 +45,9 @@ class Source(Protocol):
     def fingerprint(self, table: Table) -> str | None:
         """Text that changes when the rows do, reading them if it must; None if there is none."""
 
+    def rewritten(self, profiled: Sequence[tuple[Table, "StoredProfile"]]) -> set[str]:
+        """The tables that may have been emptied or refilled since. Reads a few rows at most."""
+
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         """Run a SELECT on the user's tables."""
 
@@ -83,6 +86,9 @@ class Note:
 
     It shows only to those who may read all its places, and follows them through renames and
     restores, so `name` and `body` must hold no ids. A place has at least one column.
+
+    A table's owner can store any kind and body about it for all to see, so check what you load.
+    Only a note that has no places, or outlives them, is sure to be the caller's own.
     """
 
     kind: str
@@ -103,14 +109,15 @@ class Store(Protocol):
     def profiles(self, table_ids: Collection[str] | None = None) -> list[StoredProfile]:
         """The newest profile of each table."""
 
-    def columns(
-        self, profile_ids: Collection[str], *, with_signatures: bool = True
-    ) -> list[StoredColumn]: ...
+    def columns(self, profile_ids: Collection[str]) -> list[StoredColumn]: ...
 
     def save_profiles(
         self, profiles: Sequence[tuple[Table, StoredProfile, list[StoredColumn]]]
     ) -> None:
         """Replace the profiles of some tables, each whole or not at all."""
+
+    def storable(self, text: str) -> str:
+        """The text, with any character that the database's encoding lacks spelt out."""
 
     def forget_dropped(self, source: Source) -> None: ...
 

@@ -146,7 +146,9 @@ def _spelling(column: str, arrow_type: pa.DataType) -> str:
         return f"replace({text}, 'month', 'mon')"
     if _kind(arrow_type) == Kind.BINARY:
         return rf"'\x' || lower(left(hex({column}), {MAX_VALUE_BYTES}))"
-    return text
+    if pa.types.is_list(arrow_type) or pa.types.is_large_list(arrow_type):
+        text = f"{column}[:{MAX_VALUE_BYTES}]::VARCHAR"
+    return f"left({text}, {MAX_VALUE_BYTES})" if pa.types.is_nested(arrow_type) else text
 
 
 def _from_strings(column: pa.ChunkedArray, kind: Kind) -> Texts:

@@ -74,7 +74,7 @@ class ColumnSignature(NamedTuple):
 def column_signatures(catalog: Catalog) -> list[ColumnSignature]:
     """The stored signatures that you may see. is_stale is NULL where only a refresh can tell."""
     rows = []
-    for entry in catalog.entries(with_signatures=True):
+    for entry in catalog.entries():
         table, row_count, is_stale = entry.table, BigInt(entry.stored.row_count), entry.is_stale
         profiled_at = datetime.fromtimestamp(entry.stored.profiled_at, UTC)
         rows += [
@@ -113,7 +113,7 @@ def skipped_columns(catalog: Catalog) -> list[SkippedColumn]:
     """The columns that the last profiling of their table could not read, and why."""
     return [
         SkippedColumn(entry.table.schema, entry.table.name, column.name, stored.skip_reason)
-        for entry in catalog.entries(with_signatures=False)
+        for entry in catalog.entries()
         for column, stored in entry.columns
         if stored.skip_reason
     ]

@@ -1,6 +1,7 @@
 """The PostgreSQL extension's files: sql/postgres, and a wrapper for each operation.
 
-catalog.sql runs once. All else can run again, so an upgrade is its migration and then all else.
+Each file of sql/postgres/releases runs once. All else can run again, so a fresh install is all
+the releases and then all else, and an upgrade is the later releases and then all else.
 """
 
 from datetime import datetime
@@ -20,9 +21,11 @@ from attrudf.names import identifier, literal
 from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import REQUIRED, BigInt, Examples, Field, Json, Operation, Style
 from attrudf.plugin.defaults import default_sql
+from attrudf.plugin.glossary import VIEW_COLUMNS
 
 _SCRIPTS = files("attrudf.sql").joinpath("postgres")
-_RERUNNABLE = "privileges.sql", "upkeep.sql", "calls.sql", "aggregates.sql"
+_WITH_BLANKS = "calls.sql", "aggregates.sql"
+_PLAIN = "privileges.sql", "upkeep.sql", "dump.sql"
 _PREAMBLE = """\\echo Use "CREATE EXTENSION attrudf CASCADE" to load this file. \\quit
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL standard_conforming_strings = on;
@@ -46,13 +49,26 @@ _TYPES = {
 
 def extension_files(library: Path) -> dict[str, str]:
     """The extension's files by name, for a copy of the package and its libraries in `library`."""
-    rerunnable = _fill("\n".join(map(_script, _RERUNNABLE)), library) + "".join(
-        _wrapper(operation) for operation in OPERATIONS.values()
+    rerunnable = "\n".join(
+        [
+            *(_fill(_script(name), library) for name in _WITH_BLANKS),
+            *map(_script, _PLAIN),
+            *map(_wrapper, OPERATIONS.values()),
+            _script("grants.sql"),
+        ]
     )
-    return {
-        "attrudf.control": _script("attrudf.control").format(version=__version__),
-        f"attrudf--{__version__}.sql": _PREAMBLE + _script("catalog.sql") + rerunnable,
-    }
+    releases = _releases()
+    assert releases[-1] == __version__, f"sql/postgres/releases/{__version__}.sql is missing"
+    scripts = {"attrudf.control": _script("attrudf.control").format(version=__version__)}
+    for done, start in enumerate(["", *(f"{release}--" for release in releases[:-1])]):
+        changes = "".join(_script(f"releases/{release}.sql") for release in releases[done:])
+        scripts[f"attrudf--{start}{__version__}.sql"] = _PREAMBLE + changes + rerunnable
+    return scripts
+
+
+def _releases() -> list[str]:
+    versions = [file.name.removesuffix(".sql") for file in _SCRIPTS.joinpath("releases").iterdir()]
+    return sorted(versions, key=lambda version: list(map(int, version.split("."))))
 
 
 def _script(name: str) -> str:
@@ -71,6 +87,7 @@ def _fill(script: str, library: Path) -> str:
         "field_of_spelt_value": field_sql(safe_text_sql("attrudf.spell(value)")),
         "stream_encoding": STREAM_ENCODING_SQL,
         "state_bytes": str(_STATE_BYTES),
+        "version": __version__,
     }
     lines = script.splitlines(keepends=True)
     return "".join(line if line.startswith("--") else line.format(**blanks) for line in lines)
@@ -103,10 +120,7 @@ def _wrapper(operation: Operation) -> str:
             kind, body = "FUNCTION", f"({parameters}) {returns} LANGUAGE sql AS $$ {rows} $$"
         case Style.VIEW:
             # Without the barrier, a WHERE clause could drop the row that carries a failure.
-            kind, body = (
-                "VIEW",
-                f" WITH (security_barrier) AS {rows} OFFSET 0;\nGRANT SELECT ON {name} TO PUBLIC",
-            )
+            kind, body = "VIEW", f" WITH (security_barrier) AS {rows} OFFSET 0"
         case Style.PROCEDURE:
             kind, body = (
                 "PROCEDURE",
@@ -116,8 +130,19 @@ def _wrapper(operation: Operation) -> str:
                     " IF failure IS NOT NULL THEN PERFORM attrudf.fail(failure); END IF; END $$"
                 ),
             )
-    comment = f"COMMENT ON {kind} {name} IS {literal(operation.comment)}"
-    return f"\nCREATE OR REPLACE {kind} {name}{body};\n{comment};\n"
+    return f"\nCREATE OR REPLACE {kind} {name}{body};\n{_comments(operation, kind, name)}"
+
+
+def _comments(operation: Operation, kind: str, name: str) -> str:
+    if operation.style == Style.VIEW:
+        comments = {f"VIEW {name}": operation.comment} | {
+            f"COLUMN {name}.{identifier(field.name)}": VIEW_COLUMNS.get(field.name, "")
+            for field in operation.columns
+        }
+    else:  # with its types, since the user may have a function of the same name
+        parameters = ", ".join(map(_declared, operation.parameters))
+        comments = {f"{kind} {name}({parameters})": operation.comment}
+    return "".join(f"COMMENT ON {what} IS {literal(text)};\n" for what, text in comments.items())
 
 
 def _declared(field: Field) -> str:

@@ -93,6 +93,16 @@ def decode(encoded: bytes) -> Signature:
     return signature
 
 
+def is_intact(encoded: bytes) -> bool:
+    """A quick test for accidents: a format that this release reads, and the right checksum."""
+    body, checksum = encoded[: -_CHECKSUM.size], encoded[-_CHECKSUM.size :]
+    return (
+        len(body) >= _HEADER.size
+        and body[len(MAGIC)] <= FORMAT_VERSION
+        and checksum == _CHECKSUM.pack(zlib.crc32(body))
+    )
+
+
 def _differences(ascending: Array) -> Array:
     differences = ascending.copy()
     differences[1:] -= ascending[:-1]

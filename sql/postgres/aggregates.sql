@@ -13,7 +13,7 @@ RETURN (
 COMMENT ON FUNCTION attrudf.checked_step IS 'Runs a step of an aggregate, and raises its failure.';
 
 CREATE OR REPLACE FUNCTION attrudf.first_state(value_type regtype) RETURNS bytea
-LANGUAGE sql STABLE PARALLEL SAFE
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 RETURN (
     SELECT attrudf.checked_step('start', convert_to(typoutput::text, 'UTF8'), NULL)
     FROM pg_type WHERE oid = value_type

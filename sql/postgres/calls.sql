@@ -19,7 +19,7 @@ CREATE OR REPLACE FUNCTION attrudf.call(operation text, arguments json) RETURNS 
 LANGUAGE plpython3u STRICT AS $python$
 {import_package}
 from attrudf.plpython.calls import call
-return call(plpy, operation, arguments)
+return call(plpy, '{version}', operation, arguments)
 $python$;
 COMMENT ON FUNCTION attrudf.call IS 'Runs an operation as the caller: its rows, or one with its failure.';
 
@@ -27,7 +27,7 @@ CREATE OR REPLACE PROCEDURE attrudf.perform(operation text, arguments json, INOU
 LANGUAGE plpython3u AS $python$
 {import_package}
 from attrudf.plpython.calls import perform
-return [perform(plpy, operation, arguments)]
+return [perform(plpy, '{version}', operation, arguments)]
 $python$;
 COMMENT ON PROCEDURE attrudf.perform IS 'Runs an operation as the caller, committing as it goes.';
 

@@ -1,5 +1,9 @@
 -- Who sees and who changes what is stored. As with pg_stats, the tables are closed, and views
--- that check the caller's rights on every read stand before them.
+-- that check the caller's rights on every read stand before them. grants.sql opens the views.
+
+CREATE OR REPLACE VIEW attrudf.caller AS
+SELECT oid AS role, rolsuper AS is_superuser FROM pg_roles WHERE rolname = current_user;
+COMMENT ON VIEW attrudf.caller IS 'The current role.';
 
 CREATE OR REPLACE VIEW attrudf.readable_tables AS
 SELECT
@@ -15,18 +19,18 @@ COMMENT ON VIEW attrudf.readable_tables IS 'The relations of which the caller ma
 CREATE OR REPLACE VIEW attrudf.visible_profiles WITH (security_barrier) AS
 SELECT p.*
 FROM attrudf.profiles AS p
-WHERE (p.author_name IS NULL OR pg_get_userbyid(p.author) = current_user)
-    AND EXISTS (
-        SELECT FROM attrudf.readable_tables AS t
+WHERE (p.author IS NULL OR p.author = (SELECT role FROM attrudf.caller))
+    AND (
+        SELECT NOT t.is_filtered OR p.is_filtered AND p.author IS NOT NULL
+        FROM attrudf.readable_tables AS t
         WHERE t.relation = p.relation
-            AND (NOT t.is_filtered OR p.is_filtered AND p.author_name IS NOT NULL)
     );
 COMMENT ON VIEW attrudf.visible_profiles IS 'The profiles that the caller may see.';
 
 CREATE OR REPLACE VIEW attrudf.own_profiles WITH (security_barrier) AS
 SELECT p.*
 FROM attrudf.visible_profiles AS p
-WHERE p.author_name IS NOT NULL
+WHERE p.author IS NOT NULL
     OR (SELECT t.is_owned FROM attrudf.readable_tables AS t WHERE t.relation = p.relation)
 WITH CHECK OPTION;
 COMMENT ON VIEW attrudf.own_profiles IS 'The profiles that the caller may add and remove.';
@@ -34,31 +38,40 @@ COMMENT ON VIEW attrudf.own_profiles IS 'The profiles that the caller may add an
 CREATE OR REPLACE VIEW attrudf.visible_signatures WITH (security_barrier) AS
 SELECT s.*
 FROM attrudf.signatures AS s
-WHERE has_column_privilege(s.relation, s.column_number, 'SELECT')
-    AND (
-        SELECT p.relation = s.relation FROM attrudf.visible_profiles AS p WHERE p.id = s.profile_id
-    );
+WHERE has_column_privilege(
+    (SELECT p.relation FROM attrudf.visible_profiles AS p WHERE p.id = s.profile_id),
+    s.column_number,
+    'SELECT'
+);
 COMMENT ON VIEW attrudf.visible_signatures IS 'The signatures that the caller may see.';
 
+-- A signature that other roles will load is checked in full once, on its way in.
 CREATE OR REPLACE VIEW attrudf.own_signatures WITH (security_barrier) AS
 SELECT s.*
 FROM attrudf.signatures AS s
-WHERE has_column_privilege(s.relation, s.column_number, 'SELECT')
-    AND (SELECT p.relation = s.relation FROM attrudf.own_profiles AS p WHERE p.id = s.profile_id)
+WHERE (
+    SELECT CASE
+        WHEN p.author IS NOT NULL OR (SELECT is_superuser FROM attrudf.caller) THEN true
+        ELSE (attrudf.aggregate_step('check', s.signature, NULL)).failure IS NULL
+    END
+    FROM attrudf.own_profiles AS p
+    WHERE p.id = s.profile_id
+)
 WITH CHECK OPTION;
 COMMENT ON VIEW attrudf.own_signatures IS 'The signatures that the caller may add.';
 
 CREATE OR REPLACE VIEW attrudf.visible_notes WITH (security_barrier) AS
 SELECT n.*
 FROM attrudf.notes AS n
-WHERE (n.author_name IS NULL OR pg_get_userbyid(n.author) = current_user)
+WHERE (n.author IS NULL OR n.author = (SELECT role FROM attrudf.caller))
     AND NOT EXISTS (
-        SELECT FROM unnest(n.addresses) AS a
-        WHERE CASE has_column_privilege(a.relation, a.column_number, 'SELECT')
-            WHEN true THEN NOT EXISTS (
-                SELECT FROM attrudf.readable_tables AS t
-                WHERE t.relation = a.relation AND (NOT t.is_filtered OR n.author_name IS NOT NULL)
-            ) AND NOT (n.outlives_places AND pg_is_other_temp_schema(
+        SELECT FROM unnest(n.relations, n.column_numbers) AS a (relation, number)
+        WHERE CASE has_column_privilege(a.relation, a.number, 'SELECT')
+            WHEN true THEN (
+                SELECT NOT t.is_filtered OR n.author IS NOT NULL
+                FROM attrudf.readable_tables AS t
+                WHERE t.relation = a.relation
+            ) IS NOT true AND NOT (n.outlives_places AND pg_is_other_temp_schema(
                 (SELECT relnamespace FROM pg_class WHERE oid = a.relation)
             ))
             WHEN false THEN true
@@ -70,32 +83,11 @@ COMMENT ON VIEW attrudf.visible_notes IS 'The notes that the caller may see.';
 CREATE OR REPLACE VIEW attrudf.own_notes WITH (security_barrier) AS
 SELECT n.*
 FROM attrudf.visible_notes AS n
-WHERE n.author_name IS NOT NULL
+WHERE n.author IS NOT NULL
     OR NOT n.outlives_places AND (
         SELECT bool_and(t.is_owned)
-        FROM unnest(n.addresses) AS a
-        JOIN attrudf.readable_tables AS t ON t.relation = a.relation
+        FROM attrudf.readable_tables AS t
+        WHERE t.relation = ANY (n.relations)
     )
 WITH CHECK OPTION;
 COMMENT ON VIEW attrudf.own_notes IS 'The notes that the caller may add and remove.';
-
--- Default privileges may have opened the tables when they were made.
-DO $$
-DECLARE
-    grantee text;
-BEGIN
-    FOR grantee IN
-        SELECT DISTINCT CASE acl.grantee WHEN 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END
-        FROM pg_class AS c, aclexplode(c.relacl) AS acl
-        WHERE c.relnamespace = 'attrudf'::regnamespace AND acl.grantee <> c.relowner
-    LOOP
-        EXECUTE 'REVOKE ALL ON ALL TABLES IN SCHEMA attrudf FROM ' || grantee;
-    END LOOP;
-END
-$$;
-
-GRANT SELECT ON attrudf.readable_tables, attrudf.visible_profiles, attrudf.visible_signatures,
-    attrudf.visible_notes TO PUBLIC;
--- Locking a row takes the right to update some column of it.
-GRANT SELECT, INSERT, DELETE, UPDATE (saved_at) ON attrudf.own_profiles, attrudf.own_notes TO PUBLIC;
-GRANT INSERT ON attrudf.own_signatures TO PUBLIC;

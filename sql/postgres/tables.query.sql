@@ -1,6 +1,6 @@
--- What attrudf knows of the relations whose OIDs are in $1, as one JSON object each.
--- It takes no lock on them, so it never waits.
-SELECT json_build_object(
+-- What attrudf knows of the relations whose OIDs are in $1, as one JSON object each,
+-- in the encoding $3. It takes no lock on them, so it never waits.
+SELECT convert_to(json_build_object(
     'id', c.oid::text,
     'schema', n.nspname,
     'name', c.relname,
@@ -11,9 +11,11 @@ SELECT json_build_object(
     'is_temporary', c.relpersistence = 't',
     'is_partitioned', c.relkind = 'p',
     'is_computed', family.is_computed,
-    'is_own', pg_get_userbyid(c.relowner) = current_user,
+    -- Its owner has the caller's rights anyway, as a superuser does.
+    'is_trusted', pg_has_role(c.relowner, current_user, 'MEMBER'),
     'is_filtered', row_security_active(c.oid),
-    'marker', family.marker,
+    'first_file', family.first_file,
+    'changes', family.changes,
     -- The first schema of the caller's search path, $2, that has something of this name.
     'found_in', (
         SELECT path.name
@@ -54,7 +56,7 @@ SELECT json_build_object(
         FROM pg_constraint
         WHERE conrelid = c.oid AND contype = 'f' AND conparentid = 0
     )
-)::text AS description
+)::text, $3::name) AS description
 FROM pg_class AS c
 JOIN pg_namespace AS n ON n.oid = c.relnamespace
 CROSS JOIN LATERAL (
@@ -66,13 +68,18 @@ CROSS JOIN LATERAL (
         SELECT inhrelid FROM pg_inherits JOIN member ON inhparent = member.oid WHERE c.relhassubclass
     )
     SELECT
-        bool_or((SELECT relkind IN ('v', 'f') FROM pg_class WHERE oid = member.oid)) AS is_computed,
+        bool_or((
+            SELECT relkind IN ('v', 'f') OR relpersistence = 't' AND c.relpersistence <> 't'
+            FROM pg_class WHERE oid = member.oid
+        )) AS is_computed,
+        -- A truncate or a rewrite gives a table new files.
+        coalesce(min(pg_relation_filenode(oid)), 0)::text AS first_file,
         string_agg(concat(
             pg_relation_filenode(oid), ':',
             pg_stat_get_tuples_inserted(oid) + pg_stat_get_xact_tuples_inserted(oid)
             + pg_stat_get_tuples_updated(oid) + pg_stat_get_xact_tuples_updated(oid)
             + pg_stat_get_tuples_deleted(oid) + pg_stat_get_xact_tuples_deleted(oid)
-        ), ',' ORDER BY oid) AS marker
+        ), ',' ORDER BY oid) AS changes
     FROM member
 ) AS family
 WHERE c.oid = ANY ($1::oid[])

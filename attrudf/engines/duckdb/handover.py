@@ -13,10 +13,28 @@ import pyarrow as pa
 
 from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED
 from attrudf.engines.arrow import ArrowReader
+from attrudf.errors import QueryFailed, as_error
 from attrudf.names import fold, identifier, literal
+from attrudf.signature.texts import MAX_VALUE_BYTES
 
-FINGERPRINT = "count(*) || ':' || coalesce(sum(hash(*COLUMNS(*))), 0)"
-_EXACT = "exact"
+EXACT = "exact"
+_HEAD_ROWS = 16
+# Long values are cut before DuckDB holds a sample of them.
+CUT_MACRO = f"""
+    CREATE OR REPLACE TEMP MACRO attrudf_cut (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
+    (v BLOB) AS v[:{MAX_VALUE_BYTES}], (v VARIANT) AS v, (v) AS v
+"""
+
+
+def head_sql(table: str, columns: str = "*COLUMNS(*)") -> str:
+    """A query for the hash of a table's first rows."""
+    return f"SELECT coalesce(sum(hash({columns})), 0) FROM (FROM {table} LIMIT {_HEAD_ROWS})"
+
+
+def fingerprint_sql(table: str) -> str:
+    """An expression that hashes every row. It ends with the hash of the first ones."""
+    hashes = f"count(*), coalesce(sum(hash(*COLUMNS(*))), 0), ({head_sql(table)})"
+    return f"(SELECT concat_ws(':', {hashes}) FROM {table})"
 
 
 @dataclass(frozen=True)
@@ -36,35 +54,37 @@ class Inbox:
     def __init__(self, feed_function: str) -> None:
         self._feed_function = feed_function
         self._lock = threading.Lock()
-        self._readers: dict[str, ArrowReader] = {}
+        self._readers: dict[str, ArrowReader | QueryFailed] = {}
 
-    def feed(self, tokens: pa.ChunkedArray, rows: pa.ChunkedArray) -> pa.Array:
-        """The body of the UDF."""
-        token = tokens[0].as_py()
+    def feed(self, token: str, rows: pa.ChunkedArray) -> None:
         with self._lock:
-            if token not in self._readers:
-                self._readers[token] = ArrowReader(holds_all=_EXACT not in token)
-            reader = self._readers[token]
-        for chunk in rows.chunks:  # Table.from_struct_array aborts the process on a UNION
-            columns = [chunk.field(i) for i in range(chunk.type.num_fields)]
-            reader.add(pa.Table.from_arrays(columns, schema=pa.schema(chunk.type)))
-        return pa.nulls(len(rows), pa.bool_())
+            reader = self._readers.setdefault(token, ArrowReader(holds_all=EXACT not in token))
+        if isinstance(reader, QueryFailed):
+            return
+        try:
+            for chunk in rows.chunks:  # Table.from_struct_array aborts the process on a UNION
+                columns = [chunk.field(i) for i in range(chunk.type.num_fields)]
+                reader.add(pa.Table.from_arrays(columns, schema=pa.schema(chunk.type)))
+        except Exception as failure:
+            error = as_error(failure)
+            self._readers[token] = QueryFailed(error.message, error.hint, error.sqlstate)
 
-    def take(self, token: str) -> ArrowReader:
+    def take(self, token: str) -> ArrowReader | QueryFailed:
         with self._lock:
             return self._readers.pop(token, None) or ArrowReader()
 
     def discard_others(self, statement: int) -> None:
-        """Drop what statements that failed halfway left behind."""
+        """Drop what the caller's earlier statements left behind when they failed halfway."""
         with self._lock:
-            self._readers = {t: r for t, r in self._readers.items() if t.endswith(f"@{statement}")}
+            for token in [t for t in self._readers if "@" in t and not t.endswith(f"@{statement}")]:
+                del self._readers[token]
 
-    def feeding_sql(self, rows: str, *, exact: bool) -> str:
+    def feeding_sql(self, rows: str, token: str, *, exact: bool) -> str:
         """An expression that feeds the query `rows`, or a sample of it, and gives the token."""
-        name = literal(f"{secrets.token_hex(8)}{_EXACT if exact else ''}@")
-        token = f"{name} || current_query_id()"  # a prepared statement runs many times
+        rows = f"SELECT attrudf_cut(COLUMNS(*)) FROM ({rows})"
         if not exact:
-            rows += f" USING SAMPLE reservoir({SAMPLE_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
+            rows = f"FROM ({rows}) USING SAMPLE reservoir({SAMPLE_ROWS} ROWS)"
+            rows += f" REPEATABLE ({SAMPLE_SEED})"
         fed = f"count({self._feed_function}({token}, struct_pack(*COLUMNS(*))))"
         return f"(SELECT {token} || repeat(' ', {fed}) FROM ({rows}))"
 
@@ -77,15 +97,21 @@ class Inbox:
             rows = f"SELECT * FROM {table}"
             if request.only_column is not None:
                 rows = _only_column_sql(table, request.only_column)
-            fields["token"] = self.feeding_sql(rows, exact=request.exact)
+            # A prepared statement runs many times.
+            token = f"{literal(new_token(exact=request.exact) + '@')} || current_query_id()"
+            fields["token"] = self.feeding_sql(rows, token, exact=request.exact)
             fields["row_count"] = f"(SELECT count(*) FROM {table})"
         if request.needs_fingerprint:
-            fields["fingerprint"] = f"(SELECT {FINGERPRINT} FROM {table})"
+            fields["fingerprint"] = fingerprint_sql(table)
         fields["name"] = f"[{', '.join(map(literal, request.name))}]"
         fields["only_column"] = (
             "NULL" if request.only_column is None else literal(request.only_column)
         )
         return f"json_object({', '.join(f'{literal(k)}, {v}' for k, v in fields.items())})"
+
+
+def new_token(*, exact: bool) -> str:
+    return secrets.token_hex(8) + (EXACT if exact else "")
 
 
 def _only_column_sql(table: str, column: str) -> str:

@@ -6,15 +6,18 @@ from typing import Any
 
 import duckdb
 
-from attrudf.engines import Reading
+from attrudf.engines import Reading, StoredProfile
 from attrudf.engines.arrow import ArrowReader
-from attrudf.engines.duckdb.handover import FINGERPRINT, Inbox
+from attrudf.engines.duckdb.handover import CUT_MACRO, Inbox, fingerprint_sql, head_sql, new_token
 from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, Scope, metadata_sql
 from attrudf.engines.duckdb.queries import fetch
+from attrudf.engines.duckdb.roster import Listed
 from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
-from attrudf.names import Dialect, fold, identifier, reference
+from attrudf.names import Dialect, fold, identifier, literal, reference
 from attrudf.signature import Signature, Texts
-from attrudf.tables import Column, Table
+from attrudf.tables import Column, Relation, Table
+
+_PROBES_AT_ONCE = 100
 
 
 class DuckDBSource:
@@ -39,7 +42,7 @@ class DuckDBSource:
         for table in handed:
             table_id = self._first(tuple(table["name"]), known)
             if table_id is None:  # a file, or a Python variable that DuckDB found by its name
-                metadata[1].append([TEMPORARY, "main", ".".join(table["name"]), None, None])
+                metadata[1].append([TEMPORARY, "main", ".".join(table["name"]), None, None, None])
                 table_id = scope.table_id(metadata[1][-1][:3])
             if "token" in table:
                 table["reader"] = inbox.take(table["token"])
@@ -47,6 +50,15 @@ class DuckDBSource:
                 self._handed[table_id] = table
         described = {table_id: table["columns"] for table_id, table in self._handed.items()}
         self._seen_by_caller = scope.tables(metadata, described)
+        self.oids = {scope.table_id(row[:3]): row[-1] for row in metadata[0]}
+        self._has_macro = False
+
+    def temporary_tables(self) -> dict[int, Listed]:
+        return {
+            self.oids[table.id]: Listed(0, table.id, tuple(column.id for column in table.columns))
+            for table in self._seen_by_caller.values()
+            if table.is_temporary and table.id in self.oids
+        }
 
     def _first(self, name: tuple[str, ...], ids: Collection[str]) -> str | None:
         candidates = map(self._scope.table_id, self._scope.candidates(name))
@@ -112,6 +124,8 @@ class DuckDBSource:
         return self._scope.schema
 
     def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
+        if not columns:
+            return Reading(self.query(f"SELECT count(*) FROM {table.sql}")[0][0], [])
         row_count, reader, fed = self._reader(table, columns, exact=exact)
         signatures = dict(zip(fed, reader.signatures(), strict=False))  # none, or a filler too
         return Reading(
@@ -131,20 +145,58 @@ class DuckDBSource:
             only = handed["only_column"]
             fed = [column.id for column in table.columns] if only is None else [fold(only)]
             if {column.id for column in columns} <= set(fed):
-                return handed["row_count"], handed["reader"], fed
+                return handed["row_count"], _checked(handed["reader"]), fed
         rows = f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table.sql}"
-        feeding = self._inbox.feeding_sql(rows, exact=exact)
-        ((token, row_count),) = self.query(f"SELECT {feeding}, (SELECT count(*) FROM {table.sql})")
-        return row_count, self._inbox.take(token), [column.id for column in columns]
+        if not self._has_macro:
+            self.query(CUT_MACRO)
+            self._has_macro = True
+        token = new_token(exact=exact)
+        feeding = self._inbox.feeding_sql(rows, literal(token), exact=exact)
+        try:
+            ((_, row_count),) = self.query(f"SELECT {feeding}, (SELECT count(*) FROM {table.sql})")
+        finally:
+            reader = self._inbox.take(token)
+        return row_count, _checked(reader), [column.id for column in columns]
 
     def fingerprint(self, table: Table) -> str | None:
         """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""
         content = self._handed.get(table.id, {}).get("fingerprint")
         try:
-            content = content or self.query(f"SELECT {FINGERPRINT} FROM {table.sql}")[0][0]
+            content = content or self.query(f"SELECT {fingerprint_sql(table.sql)}")[0][0]
         except QueryFailed:
             return None
         return f"{table.marker}:{content}"
 
+    def rewritten(self, profiled: Sequence[tuple[Table, StoredProfile]]) -> set[str]:
+        """No metadata shows a truncate, or what was done in another process. The first rows do."""
+        found, heads = set(), []
+        for table, stored in profiled:
+            if stored.marker.partition(":")[2] not in ("", table.marker.partition(":")[2]):
+                found.add(table.id)
+            elif table.relation == Relation.TABLE and not table.is_temporary and stored.fingerprint:
+                heads.append((table, stored.fingerprint.rpartition(":")[2]))
+        for start in range(0, len(heads), _PROBES_AT_ONCE):
+            found |= self._with_other_heads(heads[start : start + _PROBES_AT_ONCE])
+        return found
+
+    def _with_other_heads(self, heads: list[tuple[Table, str]]) -> set[str]:
+        probes = [
+            f"SELECT {i}, * FROM ({head_sql(t.sql, ', '.join(identifier(c.name) for c in t.columns))})"
+            for i, (t, _) in enumerate(heads)
+        ]
+        try:
+            rows = self.query(" UNION ALL ".join(probes))
+        except QueryFailed:  # one has just been dropped or altered
+            if len(heads) == 1:
+                return {heads[0][0].id}
+            return set().union(*(self._with_other_heads([head]) for head in heads))
+        return {heads[i][0].id for i, head in rows if str(head) != heads[i][1]}
+
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return fetch(self._cursor, sql)
+
+
+def _checked(reader: ArrowReader | QueryFailed) -> ArrowReader:
+    if isinstance(reader, QueryFailed):
+        raise reader
+    return reader

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from importlib.resources import files
+from itertools import zip_longest
 from typing import Any
 
 from attrudf.engines.labels import read_labels
@@ -13,6 +14,7 @@ from attrudf.engines.postgres.values import KIND_OF_OUTPUT
 from attrudf.errors import (
     InvalidName,
     PermissionDenied,
+    QueryFailed,
     UndefinedSchema,
     UndefinedTable,
     did_you_mean,
@@ -28,22 +30,56 @@ IS_USERS_SCHEMA = "nspname !~ '^(pg_|information_schema$|attrudf$)'"
 _LENGTH_HEADER = 4  # what a length modifier counts beyond the length
 
 
+# A standby does not count the changes that it replays. A crash or a reset starts the counts anew.
+_COUNTING = """
+    SELECT pg_stat_clear_snapshot()::text, CASE
+        WHEN current_setting('track_counts')::bool AND NOT pg_is_in_recovery() THEN concat(
+            extract(epoch FROM pg_stat_get_bgwriter_stat_reset_time()), ':',
+            extract(epoch FROM pg_stat_get_db_stat_reset_time(oid)), ':', oid
+        )
+    END AS counting_since
+    FROM pg_database WHERE datname = current_database()
+"""
+# These functions see the present names, as the parser does, whatever the transaction's snapshot.
+_PRESENT_NAMES = """
+    SELECT convert_to(array_to_json(object_names)::text, $3::name)
+    FROM unnest($2::int4[]) AS number,
+        pg_identify_object_as_address('pg_class'::regclass, $1::oid, number)
+"""
+_TRY_AGAIN = "40001"
+
+
 class Metadata:
-    def __init__(self, connection: Connection, search_path: list[str]) -> None:
+    def __init__(self, connection: Connection, search_path: list[str], encoding: str) -> None:
         self._connection = connection
         self._search_path = search_path
+        self._encoding = encoding
         self.outputs: dict[tuple[str, str], str] = {}  # output functions, by table and column id
+        self.found: dict[str, Table] = {}  # by `Table.sql`
 
     def tables(self, ids: Collection[str]) -> list[Table]:
         if not ids:
             return []
-        # A standby does not count the changes that it replays.
-        ((counts_changes, _),) = self._connection.query(
-            "SELECT current_setting('track_counts')::bool AND NOT pg_is_in_recovery() AS counts,"
-            " pg_stat_clear_snapshot()::text"
-        )
-        rows = self._connection.query(_TABLES, list(ids), self._search_path)
-        return [self._table(json.loads(text), counts_changes) for (text,) in rows]
+        ((_, counting_since),) = self._connection.query(_COUNTING)
+        rows = self._connection.query(_TABLES, list(ids), self._search_path, self._encoding)
+        tables = [self._table(_from_json(content), counting_since) for (content,) in rows]
+        self.found.update({table.sql: table for table in tables})
+        return tables
+
+    def check_names(self, table: Table, columns: Sequence[Column]) -> None:
+        """Fail unless the names still mean this table and these columns. Needs it locked."""
+        numbers = [column.id for column in columns] or ["0"]
+        rows = self._connection.query(_PRESENT_NAMES, table.id, numbers, self._encoding)
+        for (content,), column in zip_longest(rows, columns):
+            names = _from_json(content or b"[]")
+            if names[1:] != [table.name, *([column.name] if column else [])] or not (
+                table.is_temporary or names[0] == table.schema
+            ):
+                raise QueryFailed(
+                    f"{table.reference} was renamed or replaced while it was being read",
+                    "Try again.",
+                    _TRY_AGAIN,
+                )
 
     def find_table(self, name: tuple[str, ...]) -> Table:
         *qualifiers, table_name = name
@@ -123,19 +159,23 @@ class Metadata:
 
     def _table_references(self) -> list[str]:
         rows = self._connection.query(
-            f"SELECT nspname::text, relname::text FROM {_RELATIONS}"
+            "SELECT convert_to(json_build_array(nspname, relname)::text, $1::name)"
+            f" FROM {_RELATIONS}"
             f" WHERE {_HAS_ROWS} AND {IS_USERS_SCHEMA} AND has_schema_privilege(n.oid, 'USAGE')"
-            " AND has_any_column_privilege(c.oid, 'SELECT')"
+            " AND has_any_column_privilege(c.oid, 'SELECT')",
+            self._encoding,
         )
-        return [reference(*row[row[0] in self._search_path :]) for row in rows]
+        names = [_from_json(content) for (content,) in rows]
+        return [reference(*name[name[0] in self._search_path :]) for name in names]
 
-    def _table(self, found: dict[str, Any], counts_changes: bool) -> Table:
+    def _table(self, found: dict[str, Any], counting_since: str | None) -> Table:
         schema, name, rows = found["schema"], found["name"], found["columns"] or []
         columns = tuple(_column(*row) for row in rows if row[2])
         readable = {column.id for column in columns}
         self.outputs.update({(found["id"], row[0]): row[4] for row in rows})
         # Rows that depend on who asks can change with no trace in the table.
         depends_on_caller = found["is_computed"] or found["is_filtered"]
+        changes = hashlib.sha256(f"{counting_since}:{found['changes']}".encode())
         return Table(
             id=found["id"],
             schema=schema,
@@ -153,13 +193,16 @@ class Metadata:
             ),
             is_temporary=found["is_temporary"],
             is_partitioned=found["is_partitioned"],
-            marker=hashlib.sha256(found["marker"].encode()).hexdigest()[:16]
-            if counts_changes
-            else "",
-            marker_is_complete=counts_changes and not depends_on_caller,
-            runs_others_code=found["is_computed"] and not found["is_own"],
+            marker=f"{found['first_file']}:{changes.hexdigest()[:16]}" if counting_since else "",
+            marker_is_complete=bool(counting_since) and not depends_on_caller,
+            runs_others_code=found["is_computed"] and not found["is_trusted"],
             unreadable=frozenset(row[1] for row in rows if not row[2]),
         )
+
+
+def _from_json(content: bytes) -> Any:
+    """In SQL_ASCII, one stray byte in a name or a comment must not cost all the other tables."""
+    return json.loads(content.decode(errors="replace"))
 
 
 def _column(

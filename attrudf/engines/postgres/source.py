@@ -1,10 +1,11 @@
 """The user's tables in PostgreSQL, for the length of one call."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED, Reading
+from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED, Reading, StoredProfile
 from attrudf.engines.postgres.connection import Connection, apply_settings
 from attrudf.engines.postgres.metadata import Metadata
 from attrudf.engines.postgres.values import (
@@ -16,14 +17,19 @@ from attrudf.engines.postgres.values import (
 from attrudf.errors import QueryFailed
 from attrudf.names import Dialect, identifier
 from attrudf.signature import Signature, Texts, compute_signatures, merge
-from attrudf.signature.texts import MAX_VALUE_BYTES
+from attrudf.signature.texts import END_MARK, MAX_VALUE_BYTES
 from attrudf.tables import Column, Relation, Table
 
 LOCK_WAIT = "2s"
 _SAMPLE_PAGES = 1500  # many pages, thinned by row: a few whole ones misjudge sorted columns
-_BATCH_BYTES = 1 << 22  # a cancel is noticed only between batches
-_FETCH_BYTES = 1 << 25  # if every value were as long as a signature reads
+_BATCH_BYTES = 1 << 22
+_LEAST_COLUMN_BYTES = 1 << 14  # of a batch, since each column of it has a fixed cost
+_MOST_BATCH_VALUES = 1 << 21  # each takes some 40 bytes of offsets, however short it is
+_COLUMNS_AT_ONCE = 100  # a cancel is noticed only between these
+_FETCH_BYTES = 1 << 24  # if every value were as long as a signature reads
+_MOST_SAMPLE_BYTES = 1 << 26
 _HASH_RANGE = 1 << 31
+_TABLE_SQL = re.compile(r'(?=("(?:[^"]|"")+"\."(?:[^"]|"")+"))')
 
 _PAGES = """
     WITH RECURSIVE member (oid) AS (
@@ -47,8 +53,10 @@ class PostgresSource:
                 "SELECT pg_catalog.current_schemas(true)::pg_catalog.text[],"
                 " pg_catalog.current_schema()::pg_catalog.text"
             )
-        ((self._encoding,),) = connection.query(f"SELECT {STREAM_ENCODING_SQL}")
-        self._metadata = Metadata(connection, search_path)
+        ((self._encoding, self._isolation),) = connection.query(
+            f"SELECT {STREAM_ENCODING_SQL}, current_setting('transaction_isolation')"
+        )
+        self._metadata = Metadata(connection, search_path, self._encoding)
 
     def table(self, name: tuple[str, ...]) -> Table:
         table = self._metadata.find_table(name)
@@ -72,26 +80,49 @@ class PostgresSource:
         return self._default_schema or "public"
 
     def fingerprint(self, table: Table) -> str | None:
-        return table.marker if table.marker_is_complete else None
+        # The marker counts changes that an older snapshot does not see.
+        sees_present = self._isolation in ("read committed", "read uncommitted")
+        return table.marker if table.marker_is_complete and sees_present else None
+
+    def rewritten(self, profiled: Sequence[tuple[Table, StoredProfile]]) -> set[str]:
+        return {
+            table.id
+            for table, stored in profiled
+            if table.marker and stored.marker and table.relation == Relation.TABLE
+            if table.marker.split(":")[0] != stored.marker.split(":")[0]
+        }
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         with self._reading():
-            return self._connection.query(sql)
+            rows = self._connection.query(sql)
+            for name in set(_TABLE_SQL.findall(sql)) & self._metadata.found.keys():
+                table = self._metadata.found[name]
+                named = [column for column in table.columns if identifier(column.name) in sql]
+                self._metadata.check_names(table, named)
+            return rows
 
     def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
         kinds = [column.kind for column in columns]
         signatures = [Signature.empty(kind) for kind in kinds]
         with self._rows(table, columns, exact=exact) as (row_count, batches):
             for batch in batches:
-                new = compute_signatures(Texts.from_stream(batch, kinds))
-                signatures = [
-                    merge([a, b]) if a.rows else b for a, b in zip(signatures, new, strict=True)
-                ]
+                texts = Texts.from_stream(batch, kinds)
+                for start in range(0, len(kinds), _COLUMNS_AT_ONCE):
+                    if start:
+                        self._connection.query("SELECT")
+                    new = compute_signatures(texts[start : start + _COLUMNS_AT_ONCE])
+                    for i, own in enumerate(new, start):
+                        signatures[i] = merge([signatures[i], own]) if signatures[i].rows else own
         return Reading(max([row_count or 0] + [s.rows for s in signatures]), signatures)
 
     def sample(self, table: Table) -> list[Texts]:
+        held = bytearray()
         with self._rows(table, table.columns, exact=False) as (_, batches):
-            return Texts.from_stream(b"".join(batches), [column.kind for column in table.columns])
+            for batch in batches:
+                held += batch
+                if len(held) > _MOST_SAMPLE_BYTES or held.count(END_MARK) > 2 * _MOST_BATCH_VALUES:
+                    break
+        return Texts.from_stream(bytes(held), [column.kind for column in table.columns])
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -108,6 +139,8 @@ class PostgresSource:
         outputs = self._metadata.outputs
         values = [value_sql(identifier(c.name), outputs[table.id, c.id]) for c in columns]
         with self._reading():
+            self._connection.query(f"SELECT FROM {table.sql} WHERE false")  # locks it
+            self._metadata.check_names(table, columns)
             pages = 0
             if table.relation == Relation.TABLE and not exact:
                 pages = self._connection.query(_PAGES, table.id)[0][0] or 0
@@ -137,19 +170,23 @@ class PostgresSource:
         may_read_ctid = "SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'SELECT')"
         ((has_table_grant,),) = self._connection.query(may_read_ctid, table.id)
         if table.relation == Relation.VIEW or not has_table_grant:
-            names = ", ".join(identifier(column.name) for column in columns)
+            names = "".join(f"{identifier(column.name)}, " for column in columns)
             number = 'pg_catalog.row_number() OVER () AS "attrudf row"'
-            rows = f"(SELECT {names}, {number} FROM {rows}) AS numbered"
+            rows = f"(SELECT {names}{number} FROM {rows}) AS numbered"
             lot = 'pg_catalog.hashint8("attrudf row")'
         limit = round(_HASH_RANGE * (2 * SAMPLE_ROWS / count - 1))
         return row_count, f"{rows} WHERE {lot} OPERATOR(pg_catalog.<) {limit}"
 
     def _batches(self, sql: str, width: int) -> Iterator[bytes]:
+        most_bytes = max(_BATCH_BYTES, width * _LEAST_COLUMN_BYTES)
+        fetch_rows = max(_FETCH_BYTES // (max(width, 1) * MAX_VALUE_BYTES), 1)
         held: list[bytes] = []
-        for rows in self._connection.stream(sql, max(_FETCH_BYTES // (width * MAX_VALUE_BYTES), 1)):
+        held_bytes = held_values = 0
+        for rows in self._connection.stream(sql, fetch_rows):
             held.append(b"".join(rows))
-            if sum(map(len, held)) >= _BATCH_BYTES:
+            held_bytes, held_values = held_bytes + len(held[-1]), held_values + len(rows) * width
+            if held_bytes >= most_bytes or held_values >= _MOST_BATCH_VALUES:
                 yield b"".join(held)
-                held = []
+                held, held_bytes, held_values = [], 0, 0
         if held:
             yield b"".join(held)

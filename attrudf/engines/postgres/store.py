@@ -5,107 +5,92 @@ What an owner stores about a table is shared; all else is private to its author.
 
 import json
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from attrudf.engines import Note, Place, Source, StoredColumn, StoredProfile
-from attrudf.engines.postgres.connection import Blobs, Connection
+from attrudf.engines.postgres.connection import Blobs, Connection, Parameter
+from attrudf.engines.postgres.spelling import Speller
+from attrudf.errors import QueryFailed
 from attrudf.tables import Relation, Table
 
-_SAVE_PROFILES = """
+_CALLER = "(SELECT role FROM attrudf.caller)"
+_SAVE_PROFILES = f"""
     INSERT INTO attrudf.own_profiles (
-        id, relation, author_name, is_filtered, marker, fingerprint, row_count, is_exact,
-        profiled_at
+        id, relation, author, is_filtered, marker, fingerprint, row_count, is_exact, profiled_at
     )
-    SELECT id, relation,
-        CASE WHEN NOT (is_owned AND can_share) OR is_filtered THEN current_user END,
+    SELECT id, relation, CASE WHEN NOT (is_owned AND can_share) OR is_filtered THEN {_CALLER} END,
         is_filtered, marker, fingerprint, row_count, is_exact, to_timestamp(profiled_at)
     FROM json_to_recordset($1::json) AS given (
         id uuid, table_id oid, can_share bool, marker text, fingerprint text, row_count int8,
         is_exact bool, profiled_at float8
-    )
-    JOIN attrudf.readable_tables ON relation = table_id
+    ),
+    LATERAL (SELECT * FROM attrudf.readable_tables WHERE relation = table_id OFFSET 0) AS found
 """
 _SAVE_COLUMNS = """
-    INSERT INTO attrudf.own_signatures (
-        profile_id, relation, column_name, data_type, null_fraction, distinct_count, skip_reason,
-        signature
-    )
-    SELECT profile_id, attrelid, attname, data_type, null_fraction, distinct_count, skip_reason,
-        signature
-    FROM ROWS FROM (
+    INSERT INTO attrudf.own_signatures
+    SELECT * FROM ROWS FROM (
         json_to_recordset($1::json) AS (
-            profile_id uuid, table_id oid, column_id int2, data_type text, null_fraction float8,
+            profile_id uuid, column_id int2, data_type text, null_fraction float8,
             distinct_count int8, skip_reason text
         ),
         unnest($2::bytea[])
-    ) AS given (
-        profile_id, table_id, column_id, data_type, null_fraction, distinct_count, skip_reason,
-        signature
-    )
-    JOIN pg_attribute ON attrelid = table_id AND attnum = column_id AND NOT attisdropped
+    ) AS given (profile_id)
+    WHERE (SELECT true FROM attrudf.own_profiles WHERE id = profile_id)
 """
-_DELETE_OLDER_PROFILES = """
-    DELETE FROM attrudf.own_profiles WHERE id = ANY (ARRAY(
-        SELECT id FROM attrudf.own_profiles
-        WHERE relation = ANY ($1::oid[]) AND id <> ALL ($2::uuid[]) FOR UPDATE SKIP LOCKED
-    ))
-"""
-_SAVE_NOTES = """
+_SAVE_NOTES = f"""
     INSERT INTO attrudf.own_notes (
-        kind, name, places, addresses, outlives_places, author_name, body
+        kind, name, places, relations, column_numbers, outlives_places, author, body
     )
-    SELECT kind, name, places, addresses, outlives_places,
-        CASE WHEN (can_share AND is_owned) IS NOT true THEN current_user END, body
+    SELECT kind, name, places, relations, numbers, outlives_places,
+        CASE WHEN (can_share AND is_owned) IS NOT true THEN {_CALLER} END, body
     FROM json_to_recordset($1::json) AS given (
         kind text, name text, places text, relations oid[], numbers int2[], outlives_places bool,
         can_share bool, body text
     ),
     LATERAL (
-        SELECT
-            coalesce(array_agg(
-                (attrelid, attname, attnum)::attrudf.column_address ORDER BY position
-            ), '{}') AS addresses,
-            bool_and((
-                SELECT is_owned AND NOT is_filtered
-                FROM attrudf.readable_tables WHERE relation = attrelid
-            )) AS is_owned
-        FROM unnest(relations, numbers) WITH ORDINALITY AS a (relation, number, position)
-        JOIN pg_attribute ON attrelid = a.relation AND attnum = a.number AND NOT attisdropped
+        SELECT bool_and(is_owned AND NOT is_filtered) AS is_owned, count(*) AS readable
+        FROM unnest(relations, numbers) AS a (relation, number),
+        LATERAL (SELECT * FROM attrudf.readable_tables WHERE relation = a.relation OFFSET 0) AS t
+        WHERE has_column_privilege(a.relation, a.number, 'SELECT')
     ) AS found
-    WHERE cardinality(addresses) = cardinality(numbers)
+    WHERE readable = cardinality(numbers) OR outlives_places
 """
-_NOTE_FIELDS = """
-    id::text, kind, name, places,
-    ARRAY(SELECT relation::oid::text FROM unnest(addresses)) AS relations,
-    ARRAY(SELECT coalesce(column_number, 0)::text FROM unnest(addresses)) AS numbers,
-    outlives_places
-"""
+_NOTE_FIELDS = (
+    "id::text, kind, name, places, relations::text[], column_numbers::text[], outlives_places,"
+    " author IS NULL AS is_shared"
+)
+_NO_LONGER_OURS = "44000"  # the check option of an own_ view
+_REMOVED_BY_ANOTHER = "40001"  # in a REPEATABLE READ transaction
+_MOST_ATTEMPTS = 10
 
 
 class PostgresStore:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._speller = Speller(connection)
+
+    def storable(self, text: str) -> str:
+        return self._speller(text)
 
     def profiles(self, table_ids: Collection[str] | None = None) -> list[StoredProfile]:
         where, parameters = (
             ("true", []) if table_ids is None else ("relation = ANY ($1::oid[])", [list(table_ids)])
         )
         rows = self._connection.query(
-            "SELECT DISTINCT ON (p.relation) id::text, relation::oid::text, marker, fingerprint,"
+            "SELECT DISTINCT ON (p.relation) id::text, relation::text, marker, fingerprint,"
             " row_count, is_exact, date_part('epoch', profiled_at)"
             f" FROM attrudf.visible_profiles p WHERE {where} ORDER BY p.relation, saved_at DESC",
             *parameters,
         )
         return [StoredProfile(*row) for row in rows]
 
-    def columns(
-        self, profile_ids: Collection[str], *, with_signatures: bool = True
-    ) -> list[StoredColumn]:
+    def columns(self, profile_ids: Collection[str]) -> list[StoredColumn]:
         rows = self._connection.query(
             "SELECT profile_id::text, column_number::text, data_type, null_fraction,"
-            f" distinct_count, skip_reason, {'signature' if with_signatures else 'NULL'}"
+            " distinct_count, skip_reason, signature"
             " FROM attrudf.visible_signatures WHERE profile_id = ANY ($1::uuid[])",
             list(profile_ids),
         )
@@ -116,14 +101,38 @@ class PostgresStore:
     ) -> None:
         # A view's rows may depend on who asks, so even its owner's profile of it is private.
         heads = [{**vars(p), "can_share": t.relation == Relation.TABLE} for t, p, _ in profiles]
-        columns = [(table, column) for table, _, own in profiles for column in own]
-        described = [{**vars(c), "signature": None, "table_id": t.id} for t, c in columns]
-        self._connection.query(_SAVE_PROFILES, _json(heads))
-        self._connection.query(
-            _SAVE_COLUMNS, _json(described), Blobs(c.signature for _, c in columns)
-        )
-        table_ids, profile_ids = ([head[key] for head in heads] for key in ("table_id", "id"))
-        self._connection.query(_DELETE_OLDER_PROFILES, table_ids, profile_ids)
+        columns = [column for _, _, own in profiles for column in own]
+        described = [{**vars(column), "signature": None} for column in columns]
+        self._insert(_SAVE_PROFILES, self._json(heads))
+        self._insert(_SAVE_COLUMNS, self._json(described), Blobs(c.signature for c in columns))
+        older = "relation = ANY ($1::oid[]) AND id <> ALL ($2::uuid[])"
+        self._remove("profiles", older, *([h[key] for h in heads] for key in ("table_id", "id")))
+
+    def _insert(self, sql: str, *parameters: Parameter) -> None:
+        """Each INSERT leaves out tables that are gone, but one may go while it runs."""
+        for attempts_left in reversed(range(_MOST_ATTEMPTS)):
+            try:
+                self._connection.query(sql, *parameters)
+                return
+            except QueryFailed as failure:
+                if failure.sqlstate != _NO_LONGER_OURS or not attempts_left:
+                    raise
+
+    def _remove(self, what: str, condition: str, *parameters: Parameter) -> None:
+        """Rows that another transaction is removing are left to it."""
+        try:
+            self._connection.query(
+                f"UPDATE attrudf.own_{what} SET is_removed = true WHERE id = ANY (ARRAY("
+                f" SELECT id FROM attrudf.own_{what} WHERE {condition} FOR UPDATE SKIP LOCKED))",
+                *parameters,
+            )
+        except QueryFailed as failure:
+            if failure.sqlstate != _REMOVED_BY_ANOTHER:
+                raise
+
+    def _json(self, value: Any) -> str:
+        # Escapes would not convert to SQL_ASCII.
+        return self.storable(json.dumps(value, ensure_ascii=False))
 
     def forget_dropped(self, source: Source) -> None:
         self._connection.query("SELECT attrudf.forget_dropped()::text")
@@ -136,15 +145,22 @@ class PostgresStore:
             kind,
             *parameters,
         )
-        notes = [replace(_note(*row[1:-1]), body=json.loads(row[-1])) for row in rows]
-        return list({note.identity: note for note in notes}.values())
+        notes = {}
+        for *fields, body in rows:
+            with suppress(ValueError, RecursionError):
+                if note := _note(*fields[1:]):
+                    notes[note.identity] = replace(note, body=json.loads(body))
+        return list(notes.values())
 
     def save_notes(self, notes: Sequence[Note]) -> None:
         if notes:
             self.delete_notes(notes)
-            self._connection.query(_SAVE_NOTES, _json([_note_row(note) for note in notes]))
+            rows = {note.identity: _note_row(note) for note in notes}
+            self._insert(_SAVE_NOTES, self._json(list(rows.values())))
 
     def delete_notes(self, notes: Sequence[Note]) -> None:
+        if not notes:
+            return
         rows = self._connection.query(
             f"SELECT {_NOTE_FIELDS} FROM attrudf.own_notes"
             " WHERE kind = ANY ($1) AND name = ANY ($2)",
@@ -152,19 +168,11 @@ class PostgresStore:
             list({note.name for note in notes}),
         )
         unwanted = {note.identity for note in notes}
-        self._connection.query(
-            "DELETE FROM attrudf.own_notes WHERE id = ANY (ARRAY("
-            " SELECT id FROM attrudf.own_notes WHERE id = ANY ($1::uuid[])"
-            " FOR UPDATE SKIP LOCKED))",
-            [row[0] for row in rows if _note(*row[1:]).identity in unwanted],
-        )
+        ids = [row[0] for row in rows if (n := _note(*row[1:])) is None or n.identity in unwanted]
+        self._remove("notes", "id = ANY ($1::uuid[])", ids)
 
     def commit(self) -> None:
         self._connection.commit()
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)  # escapes would not convert to SQL_ASCII
 
 
 def _note_row(note: Note) -> dict[str, Any]:
@@ -184,14 +192,31 @@ def _note_row(note: Note) -> dict[str, Any]:
 
 
 def _note(
-    kind: str, name: str, layout: str, relations: list[str], numbers: list[str], outlives: bool
-) -> Note:
+    kind: str,
+    name: str,
+    layout: str,
+    relations: list[str],
+    numbers: list[str],
+    outlives: bool,
+    is_shared: bool,
+) -> Note | None:
+    """None for a row that `_note_row` did not write: any role can insert what it likes.
+
+    Rights are checked on a note's addresses, so a shared one may be about nothing else.
+    """
     addresses = zip(relations, numbers, strict=True)
     places = []
-    for place in json.loads(layout):
-        if isinstance(place, int):
-            own = list(islice(addresses, place))
-            places.append(Place(own[0][0], tuple(number for _, number in own)))
-        else:
-            places.append(Place(place[0], tuple(place[1])))
-    return Note(kind, name, tuple(places), None, outlives)
+    try:
+        for place in json.loads(layout):
+            if isinstance(place, int):
+                own = list(islice(addresses, place))
+                if len(own) < place or not (outlives or len(dict(own)) == 1):
+                    return None
+                places.append(Place(own[0][0], tuple(number for _, number in own)))
+            elif is_shared:
+                return None
+            else:
+                places.append(Place(str(place[0]), tuple(map(str, place[1]))))
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return None
+    return None if next(addresses, None) else Note(kind, name, tuple(places), None, outlives)

@@ -3,6 +3,7 @@
 This SQL runs under the caller's search path, so it names the schema of everything.
 """
 
+from attrudf.names import literal
 from attrudf.signature import Kind
 from attrudf.signature.texts import END_MARK, MAX_VALUE_BYTES, NULL_MARK, STAND_IN
 
@@ -71,12 +72,14 @@ def value_sql(value: str, output: str) -> str:
     if kind == Kind.BINARY:
         value = f"pg_catalog.substr({value}, 1, {MAX_VALUE_BYTES // 2})"
     text = cast_sql(value) if output in CAST_OUTPUTS else output_sql(value)
+    if output == "numeric_out":  # it may have 147,455 digits
+        return f"pg_catalog.substr({text}, 1, {MAX_VALUE_BYTES})"
     return safe_text_sql(text) if kind in (Kind.TEXT, Kind.NESTED) else text
 
 
 def row_sql(values: list[str], encoding: str) -> str:
     """One row of the stream, from the `value_sql` of each column."""
-    fields = f"ARRAY[{', '.join(values)}, '']"
+    fields = f"ARRAY[{', '.join([*values, literal('')])}]"
     text = f"pg_catalog.array_to_string({fields}, {mark_sql(END_MARK)}, {mark_sql(NULL_MARK)})"
     return f"pg_catalog.convert_to({text}, '{encoding}')"
 

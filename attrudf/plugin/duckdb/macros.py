@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
+from attrudf.engines.duckdb.handover import CUT_MACRO
 from attrudf.names import identifier, literal
 from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import REQUIRED, BigInt, Examples, Field, Json, Operation, Style
@@ -37,7 +38,7 @@ def plan_parameters(operation: Operation) -> list[Field]:
 @cache
 def _template() -> str:
     common = files("attrudf.sql").joinpath("duckdb/macros.sql").read_text()
-    return common + ";\n".join(map(_definition, OPERATIONS.values()))
+    return common + ";\n".join([CUT_MACRO, *map(_definition, OPERATIONS.values())])
 
 
 def _definition(operation: Operation) -> str:
@@ -56,14 +57,22 @@ def _definition(operation: Operation) -> str:
 
 
 def _rows(operation: Operation) -> str:
-    """`plan` writes the query that hands over the named tables; `call` gives the rows as JSON."""
+    """`plan` writes the query that hands over the named tables; `call` starts the work.
+
+    It or a later `poll` gives the rows as JSON.
+    """
     name = literal(operation.name)
     plan = f"{_PREFIX}_plan({name}, {_arguments(plan_parameters(operation))}, current_database())"
     call = f"{_PREFIX}_call({name}, {_arguments(operation.parameters)}, attrudf_handover)"
     shape = {f.name: "VARCHAR" if f.type is bytes else _TYPES[f.type] for f in operation.columns}
     shape_sql = literal(json.dumps([shape or {"Success": "BOOLEAN"}]))
-    result = f"from_json(attrudf_checked({call}), {shape_sql})"
-    rows = f"SELECT unnest({result}, max_depth := 2) FROM query({plan})"
+    result = f"from_json(attrudf_checked(attrudf_state), {shape_sql})"
+    rows = (
+        f"WITH RECURSIVE attrudf_wait (attrudf_state) AS (SELECT {call} FROM query({plan})"
+        f" UNION ALL SELECT {_PREFIX}_poll(attrudf_state.job) FROM attrudf_wait"
+        " WHERE attrudf_state.job IS NOT NULL)"
+        f" SELECT unnest({result}, max_depth := 2) FROM attrudf_wait"
+    )
     blobs = [f"from_hex({f.name}) AS {f.name}" for f in operation.columns if f.type is bytes]
     return f"SELECT * REPLACE ({', '.join(blobs)}) FROM ({rows})" if blobs else rows
 

@@ -16,8 +16,7 @@ import pyarrow as pa
 from attrudf.catalog import Catalog, Progress
 from attrudf.engines.duckdb.handover import EXACT, Inbox, Request
 from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_sql
-from attrudf.engines.duckdb.queries import json_list_sql
-from attrudf.engines.duckdb.queries import fetch
+from attrudf.engines.duckdb.queries import fetch, json_list_sql
 from attrudf.engines.duckdb.roster import Instance
 from attrudf.engines.duckdb.session_store import Memory, SessionStore
 from attrudf.engines.duckdb.source import DuckDBSource
@@ -137,7 +136,9 @@ class Session:
         source = DuckDBSource(cursor, Scope(*scope), self._inbox, metadata, handed)
         return self._jobs.start(cursor, partial(self._call, name, arguments, source, scope[0]))
 
-    def _call(self, name: str, arguments: str, source: DuckDBSource, database: str, job: Job) -> str:
+    def _call(
+        self, name: str, arguments: str, source: DuckDBSource, database: str, job: Job
+    ) -> str:
         def progress(task: str, done: int, total: int) -> None:
             job.check()
             if self._progress:

@@ -1,8 +1,10 @@
 -- The stored catalog, made at the first write. These are plain tables, so the file still opens
 -- without attrudf. There are no keys: one process writes a file, and it takes turns.
+--
+-- A later format is the next file here, which changes these tables. A released file never changes.
 CREATE SCHEMA IF NOT EXISTS {home};
 
-CREATE TABLE {home}.format AS SELECT {format_version} AS version;
+CREATE TABLE {home}.format AS SELECT 1 AS version;
 
 CREATE TABLE {home}.profiles (
     id VARCHAR NOT NULL,
