@@ -65,6 +65,8 @@ def load_file(
         _load(connection, Path(path).expanduser(), target, chosen, report)
     except OSError as error:
         raise BadFile(f"{report.path}: {(error.strerror or str(error)).lower()}") from error
+    except UnicodeEncodeError as error:  # Arrow and DuckDB take paths as UTF-8
+        raise BadFile(f"{report.path!a}: the name is not valid UTF-8", "Rename it.") from error
     except (BadFile, LimitExceeded) as error:
         raise type(error)(f"{report.path}: {error.message}", error.hint) from error.__cause__
     return report
