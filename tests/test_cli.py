@@ -4,8 +4,10 @@ import csv
 import io
 import os
 import pty
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import duckdb
@@ -101,6 +103,30 @@ def test_an_unreadable_file_does_not_stop_the_folder(command, files):
     assert "broken.parquet" in outcome.err and "notes.md" in outcome.err
     command("match", "demo/legacy", "cm01", "orders")
     command("match", "demo/legacy/broken.parquet", CUSTOMERS[1], status=1)
+
+
+def test_odd_entries_of_a_folder_cost_only_themselves(command):
+    for name in ("e\x1b[31m\n.csv", os.fsdecode(b"caf\xe9.csv"), "subjects.csv"):
+        Path(name).write_text("a,b\n1,2\n")
+    os.symlink("loop.csv", "loop.csv")
+    os.mkfifo("pipe.csv")
+    outcome = command("profile", ".", *JSON, status=3)
+    assert len(outcome.rows) == 4 and outcome.err.count("ERROR") == 3
+
+
+def test_ctrl_c_stops_a_long_statement(command):
+    endless = "COPY (SELECT 1) TO 'started.csv'; FROM range(1e15::int8) WHERE hash(range) = 1"
+    code = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); " + ATTRUDF[-1]
+    arguments = [*ATTRUDF[:-1], code, "sql", endless]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not Path("started.csv").exists() and process.poll() is None:
+                time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+            assert process.stderr.read().strip() == "ERROR: interrupted"
+        finally:
+            process.kill()
 
 
 def test_a_named_table_gives_the_links_from_and_to_it(command, files):

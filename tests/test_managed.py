@@ -150,6 +150,8 @@ def test_no_signature_answers_for_another_table_with_its_oid(command, managed, p
 
 def test_views_of_other_roles_are_read_only_when_named(command, managed):
     managed.execute("CREATE TABLE t AS SELECT 1 AS i", "CREATE VIEW v AS SELECT 2 AS j")
+    stranger = f"{managed.role}_stranger"
+    managed.execute(f"CREATE ROLE {stranger}", f"ALTER VIEW v OWNER TO {stranger}")
     everything = command("profile", managed.url, *JSON)
     assert everything.fields("table_name") == [("t",)]
     assert "only when named: v" in everything.err

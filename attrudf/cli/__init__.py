@@ -1,5 +1,6 @@
 """The attrudf command. Modules that declare commands import late, so that --help is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ import click
 from attrudf import __version__
 from attrudf.cli import exploring, matching, subjects, tools, transfer
 from attrudf.cli.messages import complain
-from attrudf.errors import Error
+from attrudf.errors import Error, as_error
 
 _FAILED = 1
 _INTERRUPTED = 130
@@ -44,6 +45,8 @@ def attrudf() -> None:
 def main(arguments: list[str] | None = None) -> NoReturn:
     # Like Ctrl-C, this then keeps what is done and undoes what is half done.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         status = attrudf.main(arguments, "attrudf", standalone_mode=False)
         sys.stdout.flush()
@@ -68,10 +71,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _explained(error: BaseException) -> Error:
-    if isinstance(error, Error):
-        return error
     if isinstance(error, OSError) and error.strerror:
         return Error(f"{error.filename}: " * bool(error.filename) + error.strerror.lower())
-    if isinstance(error, MemoryError):
-        return Error("out of memory")
-    return Error(f"attrudf failed: {error!r}", "This is a fault in attrudf. Please report it.")
+    return as_error(error)

@@ -3,14 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from attrudf.cli.database import Database, Request
 from attrudf.cli.messages import some, tell, visible
-from attrudf.cli.output import progress_bars
-from attrudf.errors import BadFile, Error, InvalidArgument
+from attrudf.cli.progress import PROGRESS
+from attrudf.errors import BadFile, Error, InvalidArgument, as_error
 from attrudf.files import DATA_SUFFIXES, LoadedFile, load_file
 from attrudf.files.options import Options, checked_options
 from attrudf.names import fold, parse_reference, reference
@@ -26,46 +26,48 @@ def load_files(database: Database, request: Request) -> dict[str, str]:
     paths, tables = _paths_and_tables(request.arguments)
     files = [file for path in paths for file in (_listed(path) if path.is_dir() else [path])]
     names = _table_names(files)
-    wanted = {fold(parse_reference(table)[-1]) for table in tables}
-    if request.needs_only_named and wanted and wanted <= set(map(fold, names.values())):
+    parts = map(parse_reference, tables)
+    wanted = {fold(name) for *schema, name in parts if schema in ([], ["main"])}  # not imports
+    if request.needs_only_named and tables and wanted <= set(map(fold, names.values())):
         names = {path: name for path, name in names.items() if fold(name) in wanted}
     loaded = {}
     assert database.connection
-    with progress_bars() as progress:
-        for done, (path, name) in enumerate(names.items(), start=1):
-            try:
-                tell_what_was_set_aside(
-                    load_file(database.connection, path, reference(name), **options)
-                )
-                loaded[path] = reference(name)
-            except Error as error:
-                if request.needs_only_named or len(names) == 1:
-                    raise _in_our_words(error) from None
-                database.leave_out(_in_our_words(error))
-            progress("loading files", done, len(names))
+    for done, (path, name) in enumerate(names.items(), start=1):
+        try:
+            tell_what_was_set_aside(
+                load_file(database.connection, path, reference(name), **options)
+            )
+            loaded[path] = reference(name)
+        except Exception as failure:  # whatever it is, it is about this file alone
+            error = _in_our_words(as_error(failure))
+            if request.needs_only_named or len(names) == 1:
+                raise error from None
+            database.leave_out(error)
+        PROGRESS.advance("loading files", done, len(names))
     if names and not loaded:
         raise BadFile("none of the files could be read")
-    by_full_path = {str(path.resolve()): table for path, table in loaded.items()}
-    in_order = (by_full_path.get(str(file.resolve())) for file in files)
-    database.named = tables or [table for table in in_order if table]
-    database.paths, database.has_data_files = files, True
-    return {table: path for path, table in by_full_path.items()}
+    by_full_path = {os.path.realpath(path): table for path, table in loaded.items()}
+    in_order = (by_full_path.get(os.path.realpath(file)) for file in files)
+    database.file_tables = [table for table in in_order if table]
+    database.table_arguments, database.paths = tables, files
+    return {table: visible(path) for path, table in by_full_path.items()}
 
 
 def _paths_and_tables(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
-    """After a folder may come the names of its tables."""
-    if arguments and not os.path.exists(arguments[0]):
-        raise BadFile(
-            f"{arguments[0]}: no such file or folder",
-            "Give a data file, a folder, a DuckDB file, or a URL that starts with postgresql://.",
-        )
-    first, rest = arguments[:1], arguments[1:]
-    are_tables = rest and os.path.isdir(first[0]) and not any(map(_looks_like_path, rest))
-    return ([Path(first[0])], list(rest)) if are_tables else (list(map(Path, arguments)), [])
+    """After the files and folders may come names of tables."""
+    paths = [*arguments[:1], *takewhile(_looks_like_path, arguments[1:])]
+    for path in paths:
+        if not os.path.exists(path):
+            raise BadFile(
+                f"{path}: no such file or folder",
+                "Give a data file, a folder, a DuckDB file, or a postgresql:// URL.",
+            )
+    return list(map(Path, paths)), list(arguments[len(paths) :])
 
 
 def _looks_like_path(argument: str) -> bool:
-    return os.path.exists(argument) or _is_data(Path(argument))
+    has_folder = os.sep in argument and '"' not in argument
+    return os.path.exists(argument) or has_folder or _is_data(Path(argument))
 
 
 def _listed(folder: Path) -> list[Path]:
@@ -91,7 +93,7 @@ def _is_data(path: Path) -> bool:
 
 def _table_names(files: list[Path]) -> dict[Path, str]:
     """A file's name without its ending or, where that is not enough, with ending or folder."""
-    paths = list({file.resolve(): file for file in files}.values())
+    paths = list({os.path.realpath(file): file for file in files}.values())
     choices = {}
     for path in paths:
         stem, ending = _uncompressed(path).stem, _uncompressed(path).suffix[1:]

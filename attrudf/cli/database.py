@@ -32,12 +32,21 @@ class Database:
     catalog: Catalog
     title: str
     schemas: list[str]  # all of the user's
-    named: list[str]  # the tables or files that the command line names, as references
+    table_arguments: list[str]
     connection: duckdb.DuckDBPyConnection | None = None  # unless it is PostgreSQL
     paths: list[Path] = field(default_factory=list)  # the files that hold the tables
-    has_data_files: bool = False
+    file_tables: list[str] | None = None  # the tables made of data files; None for a database
     is_read_only: bool = False
     is_complete: bool = True
+
+    @property
+    def named(self) -> list[str]:
+        """The tables that the command line names, or else its files, as references."""
+        return self.table_arguments or self.file_tables or []
+
+    @property
+    def has_data_files(self) -> bool:
+        return self.file_tables is not None
 
     def call(self, name: str, *arguments: Any, **options: Any) -> Result:
         """What the SQL call of this name gives."""
@@ -58,7 +67,7 @@ class Database:
             t for s in schemas or self.schemas for t in source.schema_tables(parse_reference(s))
         ]
         if others := [table.reference for table in found if table.runs_others_code]:
-            tell(f"Views of other roles are read only when named: {some(others)}")
+            tell(f"Views that run another role's code are read only when named: {some(others)}")
         tables = _each_once(table for table in found if not table.runs_others_code)
         if not tables:
             raise NotReady(
@@ -90,7 +99,7 @@ class Database:
         return list(schemas) or None
 
     def check_no_tables_named(self) -> None:
-        if self.named and not self.has_data_files:
+        if self.table_arguments:
             raise InvalidArgument(f"unexpected argument {self.named[0]}", "See --help.")
 
     def check_can_save(self) -> None:

@@ -17,7 +17,7 @@ from platformdirs import user_data_path
 
 from attrudf.catalog.decisions import DECISION
 from attrudf.catalog.imports import Imports
-from attrudf.engines import Note, Place, Source
+from attrudf.engines import Note, Place, Source, StoredColumn
 from attrudf.engines.duckdb.store import DuckDBStore
 from attrudf.errors import BadFile, Error, InvalidArgument
 from attrudf.names import parse_reference, reference
@@ -44,11 +44,10 @@ def local_catalog(
 ) -> Iterator[None]:
     """Fill `working` from the file and, however the block ends, save what has changed."""
     path = Path(chosen_path or user_data_path("attrudf") / f"{owner.file_stem}.duckdb").absolute()
-    names = _Names(source, owner)
     if path.exists():
         with _opened(path, owner, read_only=True) as (file, is_current):
             notes = [n for n in _notes(file) if is_current or not _goes_by_ids(n)]
-            working.save_notes(names.to_ids(notes))
+            working.save_notes(_to_ids(source, owner, notes))
             if is_current:
                 _copy_profiles(source, file, working)
     notes_before = {note.identity: note for note in _notes(working)}
@@ -62,7 +61,7 @@ def local_catalog(
         changed = [note for key, note in notes_now.items() if notes_before.get(key) != note]
         removed = [note for key, note in notes_before.items() if key not in notes_now]
         if changed or removed or (owner.lifetime and set(working.profiles()) != profiles_before):
-            changed, removed = names.to_names(changed), names.to_names(removed)
+            changed, removed = (_to_names(source, owner, notes) for notes in (changed, removed))
             with _opened(path, owner, read_only=False) as (file, is_current):
                 if not is_current:
                     file.forget_tables([profile.table_id for profile in file.profiles()])
@@ -84,7 +83,7 @@ def _goes_by_ids(note: Note) -> bool:
 
 def _copy_profiles(source: Source, origin: DuckDBStore, destination: DuckDBStore) -> None:
     new = {p.table_id: p for p in set(origin.profiles()) - set(destination.profiles())}
-    columns: dict[str, list] = {profile.id: [] for profile in new.values()}
+    columns: dict[str, list[StoredColumn]] = {profile.id: [] for profile in new.values()}
     for column in origin.columns(columns):
         columns[column.profile_id].append(column)
     if tables := source.tables(new):
@@ -129,35 +128,28 @@ def _connect(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
         time.sleep(0.1)
 
 
-class _Names:
-    """Translates the places of decisions. One on a column that is not there is left out."""
+def _to_ids(source: Source, owner: Owner, notes: list[Note]) -> list[Note]:
+    references = {name: own for own, name in (owner.lasting_names or {}).items()}
+    tables = []
+    for name in _decided_tables(notes):
+        with suppress(Error):
+            tables.append(source.table(parse_reference(references.get(name, name))))
+    return _translated(notes, {named: own for own, named in _named_places(owner, tables).items()})
 
-    def __init__(self, source: Source, owner: Owner) -> None:
-        self._source = source
-        self._lasting = owner.lasting_names
-        self._seen: dict[Place, Place] = {}  # from ids to names
 
-    def to_ids(self, notes: list[Note]) -> list[Note]:
-        tables = []
-        references = {name: own for own, name in (self._lasting or {}).items()}
-        for name in _decided_tables(notes):
-            with suppress(Error, KeyError):
-                own = name if self._lasting is None else references[name]
-                tables.append(self._source.table(parse_reference(own)))
-        self._learn(tables)
-        return _translated(notes, {named: by_id for by_id, named in self._seen.items()})
+def _to_names(source: Source, owner: Owner, notes: list[Note]) -> list[Note]:
+    return _translated(notes, _named_places(owner, source.tables(_decided_tables(notes))))
 
-    def to_names(self, notes: list[Note]) -> list[Note]:
-        if ids := _decided_tables(notes):
-            self._learn(self._source.tables(ids))
-        return _translated(notes, self._seen)
 
-    def _learn(self, tables: list[Table]) -> None:
-        for table in tables:
-            name = reference(table.schema, table.name)
-            if self._lasting is not None:
-                name = self._lasting.get(reference(table.name), name)
-            self._seen |= {Place(table.id, (c.id,)): Place(name, (c.name,)) for c in table.columns}
+def _named_places(owner: Owner, tables: list[Table]) -> dict[Place, Place]:
+    places = {}
+    for table in tables:
+        name: str | None = reference(table.schema, table.name)
+        if owner.lasting_names is not None:
+            name = owner.lasting_names.get(reference(table.name))
+        if name:
+            places |= {Place(table.id, (c.id,)): Place(name, (c.name,)) for c in table.columns}
+    return places
 
 
 def _decided_tables(notes: list[Note]) -> set[str]:
@@ -166,6 +158,7 @@ def _decided_tables(notes: list[Note]) -> set[str]:
 
 
 def _translated(notes: list[Note], places: Mapping[Place, Place]) -> list[Note]:
+    """The notes, with the decisions in other places. One on a column that is gone is left out."""
     result = [note for note in notes if note.kind != DECISION]
     for note in (note for note in notes if note.kind == DECISION):
         with suppress(KeyError):

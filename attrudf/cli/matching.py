@@ -11,6 +11,8 @@ from attrudf.cli import options
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
 
+_NO_MATCH = "No column matches. To see the nearest, pass --min-confidence 0."
+
 
 def _top_option(default: int, what: str) -> options.Decorator:
     return click.option(
@@ -49,7 +51,7 @@ def suggest(
     database.catalog.column(column)  # a misspelt name need not wait for the profiling
     within = database.prepare_search(schemas)
     found = database.call("suggest_matches", column, top, min_confidence, within)
-    show(found, format_name, f"No column matches with a confidence of {min_confidence} or more.")
+    show(found, format_name, _NO_MATCH)
 
 
 @click.command()
@@ -77,7 +79,7 @@ def find(
 
     within = database.prepare_search(schemas)
     found = database.call("match_values", list(values), top, min_confidence, within)
-    show(found, format_name, f"No column matches with a confidence of {min_confidence} or more.")
+    show(found, format_name, _NO_MATCH)
 
 
 @click.command()
@@ -127,7 +129,7 @@ def match(
             database.call("mapping_sql", source, target, min_confidence).rows[0][0].rstrip() + "\n"
         )
         return
-    show(found, format_name, f"No columns match with a confidence of {min_confidence} or more.")
+    show(found, format_name, _NO_MATCH)
     matched = {row.target_column for row in found.rows}
     columns = database.catalog.table(target).columns
     if matched and (left := [reference(c.name) for c in columns if c.name not in matched]):

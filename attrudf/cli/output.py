@@ -1,4 +1,4 @@
-"""Results on standard output, and progress on standard error."""
+"""Results on standard output."""
 
 import csv
 import io
@@ -8,20 +8,17 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
 import click
-from rich import progress
 from rich.cells import cell_len
-from rich.console import Console
 
-from attrudf.catalog import Progress
 from attrudf.cli.messages import tell, visible, visible_lines
+from attrudf.cli.progress import PROGRESS
 from attrudf.errors import InvalidArgument
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")  # a spreadsheet would run such a cell
@@ -40,6 +37,7 @@ class Result:
 
 
 def show(result: Result, format_name: str, if_empty: str = "No rows.") -> None:
+    PROGRESS.hide()
     if format_name == "json":
         objects = [dict(zip(result.columns, map(_json, row), strict=True)) for row in result.rows]
         write(json.dumps(objects, indent=2, default=str) + "\n")
@@ -55,6 +53,7 @@ def show(result: Result, format_name: str, if_empty: str = "No rows.") -> None:
 
 def write(text: str) -> None:
     """A file or a pipe gets the text as it is, since escapes would change the names in it."""
+    PROGRESS.hide()
     sys.stdout.write(visible_lines(text) if sys.stdout.isatty() else text)
 
 
@@ -123,38 +122,3 @@ def _aligned(heading: str, values: Sequence[Any]) -> list[str]:
     is_numeric = any(isinstance(v, Number) and not isinstance(v, bool) for v in values)
     padded = ((" " * (widest - width), cell) for width, cell in zip(widths, cells, strict=True))
     return [space + cell if is_numeric else cell + space for space, cell in padded]
-
-
-@contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """A bar for each task while it runs, where someone is watching."""
-    bars = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
-    running: dict[str, progress.TaskID] = {}
-
-    def advance(task: str, done: int, total: int) -> None:
-        if task not in running:
-            running[task] = bars.add_task(visible(task))
-            bars.start()
-        bars.update(running[task], completed=done, total=total)
-        if done >= total:
-            stop()
-
-    def stop() -> None:
-        if running and not bars.disable:
-            bars.stop()
-        while running:
-            bars.remove_task(running.popitem()[1])
-
-    try:
-        yield advance
-    finally:
-        stop()

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +12,7 @@ import duckdb
 from attrudf.cli.data_files import load_files
 from attrudf.cli.database import Database, Request
 from attrudf.cli.local_catalog import Owner, local_catalog
-from attrudf.cli.output import progress_bars
+from attrudf.cli.progress import PROGRESS
 from attrudf.engines.duckdb.metadata import OWN_SCHEMA
 from attrudf.engines.duckdb.queries import translated_errors
 from attrudf.engines.duckdb.store import DuckDBStore
@@ -38,7 +38,10 @@ def open_database(request: Request) -> Iterator[Database]:
         opened = open_postgres(request)
     else:
         opened = _open_duckdb(request) if _is_duckdb(first) else _open_files(request)
-    with opened as database, progress_bars() as database.catalog.progress:
+    with ExitStack() as stack:
+        stack.callback(PROGRESS.hide)
+        database = stack.enter_context(opened)
+        database.catalog.progress = PROGRESS.advance
         if request.file_options and not database.has_data_files:
             raise InvalidArgument("--file-option is for data files, and this is a database")
         yield database
@@ -81,7 +84,7 @@ def _open_duckdb(request: Request) -> Iterator[Database]:
         with translated_errors():
             connection, is_read_only = duckdb.connect(path.absolute(), read_only=True), True
     with _embedded(connection, path.name) as database:
-        database.named, database.paths = list(request.arguments[1:]), [path]
+        database.table_arguments, database.paths = list(request.arguments[1:]), [path]
         database.is_read_only = is_read_only
         yield database
 

@@ -79,7 +79,7 @@ class ClientConnection:
                     self._connection.execute("SAVEPOINT attrudf")
                     cursor = self._connection.execute(sql, parameters, binary=binary)
                     self._connection.execute("RELEASE attrudf")
-            except psycopg.Error:
+            except BaseException:  # Ctrl-C too
                 if self._connection.info.transaction_status.name == "INERROR":
                     self._connection.execute("ROLLBACK TO attrudf; RELEASE attrudf")
                 raise
