@@ -6,6 +6,7 @@ from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.decisions import Decisions, column_key
 from attrudf.catalog.verdicts import VerdictFile
 from attrudf.dependencies.choice import Choice
+from attrudf.dependencies.copies import without_repeating_views
 from attrudf.dependencies.findings import Key, Link, Status, Verdicts
 from attrudf.dependencies.model import shipped_model
 from attrudf.dependencies.survey import Survey
@@ -19,7 +20,8 @@ SUGGESTED = 0.5
 
 def original_profiles(catalog: Catalog) -> list[TableProfile]:
     """The profiles of the tables that can have keys of their own."""
-    return [p for p in catalog.stored() if p.table.relation != Relation.IMPORTED]
+    own = [profile for profile in catalog.stored() if profile.table.relation != Relation.IMPORTED]
+    return without_repeating_views(own)
 
 
 def survey(catalog: Catalog, profiles: Sequence[TableProfile], verdicts: Verdicts) -> Survey:

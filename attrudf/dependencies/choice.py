@@ -7,7 +7,7 @@ import numpy as np
 
 from attrudf.dependencies.contest import Contest
 from attrudf.dependencies.evidence import explain
-from attrudf.dependencies.features import Describer, Fit
+from attrudf.dependencies.features import Describer, Fit, fit_features
 from attrudf.dependencies.findings import Address, Link, Status
 from attrudf.dependencies.model import Columns, to_columns
 from attrudf.dependencies.survey import Pair, Survey
@@ -69,11 +69,8 @@ class Choice:
         fits = [self._fit(pair) for pair in self.pairs]
         return replace(
             self._contest,
-            single={**self._contest.single, **to_columns(map(Fit.features, fits[: self._singles]))},
-            composite={
-                **self._contest.composite,
-                **to_columns(map(Fit.features, fits[self._singles :])),
-            },
+            single=_with_fits(self._contest.single, fits[: self._singles]),
+            composite=_with_fits(self._contest.composite, fits[self._singles :]),
             is_refuted=np.array([fit.is_refuted for fit in fits], bool),
         )
 
@@ -86,7 +83,13 @@ class Choice:
         hopeful = replace(
             contest, single=_undoubted(contest.single), composite=_undoubted(contest.composite)
         )
-        chances = np.maximum(contest.confidences(model), hopeful.confidences(model))
+        chances = contest.confidences(model)
+        doubts = np.concatenate(
+            [own.get("doubt", []) for own in (contest.single, contest.composite)]
+        )
+        # There is little to hope for a child whose parent has been seen already.
+        settled = np.bincount(contest.children, chances * (1 - doubts))[contest.children]
+        chances = np.maximum(chances, hopeful.confidences(model) * (1 - settled))
         return [k for k in self._links(chances, _WORTH_A_TEST) if k.status == Status.CANDIDATE]
 
     def _links(self, confidences: Array, least: float) -> list[Link]:
@@ -114,6 +117,10 @@ class Choice:
 
 def _unordered(address: Address) -> tuple[str, frozenset[str]]:
     return address[0], frozenset(address[1])
+
+
+def _with_fits(columns: Columns, fits: list[Fit]) -> Columns:
+    return {**columns, **fit_features(fits, columns["chance"])} if fits else {}
 
 
 def _undoubted(columns: Columns) -> Columns:

@@ -43,6 +43,8 @@ class Contest:
         return model.composite.log_odds(self.composite)
 
     def confidences(self, model: Model) -> Array:
+        if not len(self.children):
+            return np.zeros(0)
         joint = model.joint.log_odds(self.in_context(self.shares(self.scores_alone(model))))
         chances = self.shares(np.append(joint, self.composite_scores(model)))
         # Of two keys that hold each other's values, only one refers to the other.
@@ -56,7 +58,17 @@ class Contest:
             return {}
         size = len(self.single["doubt"])
         context = {name: own[:size] for name, own in self._neighbours(chances).items()}
-        return {**self.single, **context, **self._conventions(chances[:size])}
+        features = {**self.single, **context, **self._conventions(chances[:size])}
+        return features | self._against_rivals(features, chances[:size])
+
+    def _against_rivals(self, features: Columns, chances: Array) -> Columns:
+        """Of parents with the same keys, the one that the others hang from is the true one."""
+        children = self.children[: len(chances)]
+        total = _totals(chances, children) + 1e-6
+        return {
+            f"{name}_ahead": features[name] - _totals(chances * features[name], children) / total
+            for name in ("parent_width", "parent_has_label", "other_children", "parent_is_child")
+        }
 
     def _link(self, *, reverse: bool = False) -> Array:
         ends = self.children, self.parents

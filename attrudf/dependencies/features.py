@@ -1,20 +1,22 @@
 """What speaks for and against a link, seen by itself."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from attrudf.dependencies.findings import Inclusion, Key
-from attrudf.dependencies.model import Features
+from attrudf.dependencies.model import Columns, Features
 from attrudf.dependencies.naming import mention
 from attrudf.dependencies.overlap import LEAST_CONTAINMENT
 from attrudf.dependencies.survey import Pair, Survey
 from attrudf.dependencies.values import Family, Values
-from attrudf.signature import Kind
+from attrudf.signature import Array, Kind
 
-_LEAST_LUCK = 1e-3
+_LEAST_LUCK = 0.05
+_TELLING_SURPRISE = 4
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,18 @@ class Fit:
     def is_refuted(self) -> bool:
         return self.value_share < LEAST_CONTAINMENT
 
-    def features(self) -> Features:
-        return {
-            "has_orphans": self.value_share < 1 - 1e-9,
-            "orphan_values": math.sqrt(max(1 - self.value_share, 0)),
-            "orphan_rows": math.sqrt(max(1 - self.row_share, 0)),
-            "doubt": self.doubt,
-        }
+
+def fit_features(fits: Sequence[Fit], chances: Array) -> Columns:
+    """Orphans count most against a parent that could hold the other values by chance."""
+    values, rows, doubt = np.array([(f.value_share, f.row_share, f.doubt) for f in fits]).T
+    orphans = np.sqrt((1 - values).clip(0))
+    return {
+        "has_orphans": orphans > 1e-4,
+        "orphan_values": orphans,
+        "lucky_orphans": orphans * chances,
+        "orphan_rows": np.sqrt((1 - rows).clip(0)),
+        "doubt": doubt,
+    }
 
 
 class Describer:
@@ -84,6 +91,7 @@ class Describer:
                 "parent_has_nulls": parent.signature.nulls > 0,
                 "parent_is_tiny": 1 / parent.distinct,
                 "parent_width": math.log(len(parent.table.columns)),
+                "parent_has_label": self._survey.outlines[parent.table.id].has_label,
                 "parent_is_text": parent.family == Family.TEXT,
                 "parent_in_gaps": 1 - parent.density,
                 "same_table": child.table.id == parent.table.id,
@@ -108,6 +116,7 @@ class Describer:
             "child_position": math.log1p(child.position),
             "child_is_first": child.position == 0,
             "child_width": math.log(len(child.table.columns)),
+            "child_has_label": outline.has_label,
             "child_is_date": child.family == Family.DATE,
             "child_density": child.density,
             "name_says_key": name.says_key,
@@ -128,6 +137,7 @@ class Describer:
             "name_of_other": name.stem in self._stems and max(of_table, of_column) < 1,
             "parent_says_key": column.says_key,
             "parent_names_table": mention(column, table) if column.words else column.says_key,
+            "parent_names_other": column.stem in self._stems and column.stem != table.stem,
             "name_is_same": bool(name.words) and name.whole == column.whole,
         }
 
@@ -138,19 +148,28 @@ class Describer:
         child, parent = parts[0]
         positions = sorted(child.position for child in pair.children)
         room = math.prod(part.distinct for part in pair.parents)
+        used = max(child.distinct for child in pair.children)
+        luck = min(parent.rows / room, 1) * math.prod(max(o.luck, 0.3) for o in pair.overlaps)
+        surprise = -used * math.log(max(luck, _LEAST_LUCK))
+        outlines = self._survey.outlines
         return {
-            "sparseness": min(math.log(max(room / parent.rows, 1)), 4),
-            "rows": min(math.log(min(child.filled for child in pair.children)), 6),
+            "chance": 1 / (1 + surprise / _TELLING_SURPRISE),
+            "surprise": min(math.log1p(surprise), 4),
             "growth": math.tanh(math.log(child.rows / parent.rows)),
-            "least_coverage": -math.log1p(-min(coverages)),
-            "luck": min(overlap.luck for overlap in pair.overlaps),
+            "least_coverage": math.log1p(-min(coverages)),
             "scatter": math.log1p(positions[-1] - positions[0] + 1 - len(parts)),
+            "child_is_key": max(self._own_key.get(child, 0) for child in pair.children),
+            "child_in_key": min(self._in_key.get(child, 0) for child in pair.children),
+            "has_date": any(child.family == Family.DATE for child in pair.children),
             "parent_key": _standing(pair.key),
+            "parent_position": math.log1p(max(p.position for p in pair.parents) + 1 - len(parts)),
             "parent_has_more": math.log1p(min(len(parent.table.columns) - len(parts), 4)),
+            "parent_has_label": outlines[parent.table.id].has_label,
             "parent_is_wider": math.tanh(len(parent.table.columns) - len(child.table.columns)),
             "same_table": child.table.id == parent.table.id,
             "name_of_either": min(names),
             "name_of_parts": sum(names) / len(names),
+            "name_of_table": max(self._names(c, p)["name_of_table"] for c, p in parts),
         }
 
 
@@ -184,24 +203,41 @@ def _shape(child: Values) -> Features:
     return shape | {"child_evenness": evenness}
 
 
+def _surprise(used: float, luck: float, parent: Values) -> float:
+    """Minus the logarithm of the chance that an unrelated parent would hold as many values."""
+    surprise = -used * math.log(max(luck, _LEAST_LUCK))
+    if parent.family == Family.INTEGER and parent.span[0] > 1:
+        low, high = parent.span  # few columns come near a short range that is far from zero
+        surprise += 2 * math.log(high / (high - low + 1))
+    return surprise
+
+
 def _spread(pair: Pair) -> Features:
     """A foreign key draws on all of its parent; a number that merely fits keeps to one end."""
     child, parent, overlap = pair.children[0], pair.parents[0], pair.overlaps[0]
     size = parent.distinct
-    used = min(max(child.distinct * overlap.value_share - overlap.sentinels, 1), size)
+    used = min(max((child.distinct - overlap.sentinels) * overlap.value_share, 1), size)
     expected = size * -math.expm1(-child.filled / size) if size > 1 else 1
     width = min(max(overlap.last - overlap.first, used / size), 1)
+    surprise = _surprise(used, overlap.luck, parent)
+    # The less a parent could hold the values by luck, the less it matters which it holds.
+    chance = 1 / (1 + surprise / _TELLING_SURPRISE)
+    last = min(max(overlap.last, used / size), 1)
     return {
+        "chance": chance,
+        "surprise": min(math.log1p(surprise), 5),
         "coverage": used / size,
-        "log_coverage": -math.log1p(-math.log(used / size)),
+        "lucky_coverage": chance * (1 - used / size),
+        "log_coverage": math.log1p(-math.log(used / size)),
         "covers_all": math.log1p(size) * (used >= size - 0.5),
-        "shortfall": math.log1p(max(math.log(expected / used), 0)),
-        "width": width,
-        "narrowness": math.log1p(-used * math.log(width)),
-        "gap_above": math.log1p(-used * math.log(min(max(overlap.last, used / size), 1))),
+        "shortfall": chance * math.log1p(max(math.log(expected / used), 0)),
+        "width": chance * (1 - width),
+        "narrowness": chance * math.log1p(-used * math.log(width)),
+        "gap_above": chance * math.log1p(-used * math.log(last)),
+        "tightness": math.log1p(-math.log(last) * size / (1 + size / used)),
         "gap_below": math.log1p(used * overlap.first),
-        "lopsidedness": abs(overlap.middle - 0.5 - 0.5 / size),
-        "surprise": min(math.log1p(-used * math.log(max(overlap.luck, _LEAST_LUCK))), 5),
+        "starts_at_first": chance * (overlap.first == 0) * (1 - used / size),
+        "lopsidedness": chance * abs(overlap.middle - 0.5 - 0.5 / size),
         "has_sentinel": overlap.sentinels > 0,
         "growth": math.tanh(math.log(child.rows / parent.rows) / 2),
     }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from attrudf.dependencies.composite_keys import expected_repeats
 from attrudf.dependencies.findings import Key, Status, Verdicts
@@ -32,6 +33,12 @@ class Outline:
                 position = positions[own.column.id]
                 columns[Values(own, family, position, count)] = names[position]
         return cls(profile, table_name(table), columns)
+
+    @cached_property
+    def has_label(self) -> bool:
+        """Whether its rows have names, as those of a table of things do."""
+        texts = (v for v in self.columns if v.family == Family.TEXT and v.position > 0)
+        return any(values.distinct > values.rows / 2 for values in texts)
 
     def parts(self, column_ids: Sequence[str]) -> tuple[Values, ...]:
         """Nothing if one of the columns is not here."""

@@ -21,6 +21,7 @@ _MEASURES = frozenset(
     position price quantity rank rate rating revision score sequence size stock total version week
     weight width year""".split()  # noqa: SIM905
 )
+_MEASURE_STARTS = ("number", "is", "has", "quantity", "total")
 _LONGEST_TABLE_PREFIX = 4
 SHORTEST_STEM = 3
 
@@ -68,7 +69,7 @@ def _column_name(words: tuple[str, ...]) -> Name:
         says_key,
         says_role=not _ROLE_WORDS.isdisjoint(words),
         says_measure=not _MEASURES.isdisjoint(words[-1:])
-        or (len(words) > 1 and words[0] == "number"),
+        or (len(words) > 1 and words[0] in _MEASURE_STARTS),
     )
 
 

@@ -12,6 +12,7 @@ LEAST_CONTAINMENT = 0.5  # of the child's distinct values; below this a link is 
 _MOST_ALIEN_CHARACTERS = 1.0  # kinds of character, in an average value, that the parent never has
 _HITS_THAT_MUST_SHOW = 8  # where a sample should give this many hits, a few must be there
 _LEAST_SHARE_OF_HITS = 0.15
+_LUCK_OF_DIGITS = 0.8  # among codes of which only some are numbers
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,22 @@ class Overlap:
     last: float = 1.0  # and up to its greatest
 
 
-def are_comparable(child: Values, parent: Values) -> bool:
+def _could_refer(child: Values, parent: Values) -> bool:
+    if child.table.id == parent.table.id and child.is_unique and child.filled >= parent.filled:
+        return False  # the key itself, or a copy of it
+    if child.column.kind == parent.column.kind:
+        return True
     kinds = {child.column.kind, parent.column.kind}
-    return child is not parent and (len(kinds) == 1 or kinds == {Kind.TEXT, Kind.NUMBER})
+    return kinds == {Kind.TEXT, Kind.NUMBER} and child.family == parent.family
 
 
 def estimate_overlap(child: Values, parent: Values) -> Overlap | None:
     """None if the signatures rule out that the child refers to the parent."""
-    if not are_comparable(child, parent):
+    if child is parent or not _could_refer(child, parent):
         return None
     if child.family != parent.family or child.family == Family.TEXT:
-        overlap = _by_sketch(child, parent, Overlap(1.0, 1.0, 0, 1.0, 0.0))
+        luck = _LUCK_OF_DIGITS if child.family == Family.INTEGER else 0.0
+        overlap = _by_sketch(child, parent, Overlap(1.0, 1.0, 0, 1.0, luck))
         if overlap and overlap.doubt > math.exp(-1) and not _look_alike(child, parent):
             return None
         return overlap
@@ -48,7 +54,7 @@ def estimate_overlap(child: Values, parent: Values) -> Overlap | None:
 def _look_alike(child: Values, parent: Values) -> bool:
     alien = child.characters[parent.characters == 0].sum()
     lengths = child.signature.shares("lengths")[parent.signature.tally("lengths") > 0].sum()
-    return child.family == parent.family and alien < _MOST_ALIEN_CHARACTERS and lengths > 0.8
+    return alien < _MOST_ALIEN_CHARACTERS and lengths > 0.8
 
 
 def _by_range(child: Values, parent: Values) -> Overlap | None:

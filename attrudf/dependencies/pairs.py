@@ -13,7 +13,7 @@ import numpy as np
 from attrudf.dependencies.naming import SHORTEST_STEM, Name
 from attrudf.dependencies.values import Family, Values
 
-_PROBES = 48  # of a child's hashes
+_PROBES = 48  # of a child's hashes; a text has no range to go by, so it uses all
 _LONGEST_POSTING = 24  # a hash or a name that more parents share tells little
 _BY_HASH = 10
 _BY_NAME = 10
@@ -47,7 +47,7 @@ class ParentIndex:
         return [self._parents[number] for number in sorted(numbers)]
 
     def _by_hash(self, child: Values) -> list[int]:
-        probes = child.hashes[:_PROBES]
+        probes = child.hashes if child.family == Family.TEXT else child.hashes[:_PROBES]
         starts = self._hashes.searchsorted(probes)
         sizes = self._hashes.searchsorted(probes, side="right") - starts
         steps = np.arange(_LONGEST_POSTING)

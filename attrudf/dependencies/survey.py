@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 
+from attrudf.dependencies.copies import backups
 from attrudf.dependencies.findings import Address, Key, Verdicts
 from attrudf.dependencies.keys import Outline, declared_keys, key_features, unique_sets
 from attrudf.dependencies.model import Features, Model, to_columns
@@ -37,6 +38,15 @@ class Pair:
     def addresses(self) -> tuple[Address, Address]:
         ids = tuple(child.column.id for child in self.children)
         return (self.children[0].table.id, ids), self.key.address
+
+    @property
+    def joins_twins(self) -> bool:
+        """The same columns of two tables with one layout, such as those of two years."""
+        tables = self.children[0].table, self.key.table
+        if any(c.position != p.position for c, p in zip(self.children, self.parents, strict=True)):
+            return False
+        one, other = ([column.name for column in table.columns] for table in tables)
+        return one == other
 
 
 class Survey:
@@ -84,19 +94,33 @@ class Survey:
 
     def pairs(self) -> list[Pair]:
         """Those of one column come first."""
-        parts = {key: self.outlines[key.table.id].parts(key.address[1]) for key in self.keys}
+        copies = backups([outline.profile.table for outline in self.outlines.values()])
+        keys = [key for key in self.keys if key.table.id not in copies]
+        parts = {key: self.outlines[key.table.id].parts(key.address[1]) for key in keys}
         singles = {own[0]: key for key, own in parts.items() if len(own) == 1}
         pairs = [
             Pair((child,), (parent,), singles[parent], (overlap,))
             for child, parent, overlap in self._included(list(singles))
         ]
-        composites = {key: own for key, own in parts.items() if len(own) > 1}
-        return pairs + list(self._composite_pairs(composites))
+        pairs += self._composite_pairs({key: own for key, own in parts.items() if len(own) > 1})
+        return [pair for pair in pairs if not pair.joins_twins]
 
     def _included(self, parents: list[Values]) -> Iterator[tuple[Values, Values, Overlap]]:
-        index = ParentIndex(parents, {p: self.names_of_parent(p) for p in parents})
+        """Where schemas have tables of the same name, a child looks to its own schema's."""
+        names = {parent: self.names_of_parent(parent) for parent in parents}
+        by_schema = defaultdict(list)
+        for parent in parents:
+            by_schema[parent.table.schema].append(parent)
+        everywhere = ParentIndex(parents, names)
+        indexes = {
+            schema: ParentIndex(own, names) for schema, own in by_schema.items() if own != parents
+        }
         for child, name in self.names.items() if parents else ():
-            for parent in index.parents(child, name):
+            index = indexes.get(child.table.schema)
+            near = index.parents(child, name) if index else []
+            taken = {parent.table.name for parent in near}
+            far = [p for p in everywhere.parents(child, name) if p.table.name not in taken]
+            for parent in near + far:
                 overlap = estimate_overlap(child, parent)
                 if overlap and not self._is_rejected(child, parent):
                     yield child, parent, overlap

@@ -9,6 +9,10 @@ from numpy.random import Generator
 from attrudf.signature import Array
 
 _SYLLABLES = np.array([c + v for c in "bdfgklmnprstvz" for v in "aeiou"])
+_WAYS = {
+    **{"even": 0.43, "cycle": 0.18, "skewed": 0.16, "some": 0.11},
+    **{"early": 0.05, "window": 0.04, "few": 0.03},
+}
 
 
 def words(rng: Generator, rows: int, syllables: int = 3) -> Array:
@@ -43,7 +47,7 @@ KEYS: dict[str, Maker] = {
     "serial": _serial,
     "gaps": lambda rng, rows: np.sort(rng.choice(int(rows * 1.3), rows, replace=False)) + 1,
     "offset": lambda rng, rows: (
-        np.arange(rows) + rng.choice([0, 100, 101, 1000, 1001, 10000, 50001])
+        np.arange(rows) + rng.choice([0, 100, 101, 1000, 1001, 10000, 50001, 2415022])
     ),
     "sparse": lambda rng, rows: rng.choice(900_000, rows, replace=False) + 100_000,
     "code": _codes,
@@ -97,7 +101,12 @@ ATTRIBUTES: list[tuple[str, Maker]] = [
 
 def references(rng: Generator, rows: int, parents: int) -> Array:
     """The parent's row for each child row, in one of the ways that real data has."""
-    way = rng.choice(["even", "cycle", "skewed", "some", "early"], p=[0.45, 0.2, 0.17, 0.12, 0.06])
+    way = rng.choice(list(_WAYS), p=list(_WAYS.values()))
+    if way == "few":
+        return rng.choice(rng.integers(0, parents, rng.integers(3, 12)), rows)
+    if way == "window":  # some days of a calendar
+        width = max(int(parents * rng.uniform(0.05, 0.5)), 2)
+        return rng.integers(0, width, rows) + rng.integers(0, parents - width + 1)
     if way == "cycle":
         return np.arange(1, rows + 1) * rng.choice([1, 1, 7, 13]) % parents
     if way == "skewed":

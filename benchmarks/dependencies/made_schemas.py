@@ -16,9 +16,10 @@ _THINGS = """account address agent article asset author batch booking branch bra
     student supplier task teacher team ticket user vehicle vendor visit warehouse""".split()  # noqa: SIM905
 _ROLES = ("billing", "shipping", "home", "away", "origin", "destination", "first", "backup")
 _ROLES_ALONE = ("owner", "created by", "assigned to", "approver", "sender", "source", "holder")
+_EXTENSIONS = ("profile", "extra", "statistics", "settings")
 _ROUND_SIZES = (5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000)
 _STYLES = ("plain", "plain", "repeated", "camel", "prefixed", "short")
-_KINDS = {"entity": 0.68, "extension": 0.1, "junction": 0.08, "detail": 0.08, "part": 0.06}
+_KINDS = {"entity": 0.62, "extension": 0.14, "junction": 0.08, "detail": 0.1, "part": 0.06}
 
 
 @dataclass
@@ -28,7 +29,13 @@ class _Table:
     rows: int
     columns: dict[str, pa.Array] = field(default_factory=dict)
     key: list[str] = field(default_factory=list)
+    target: list[str] = field(default_factory=list)  # what references use, if not the key
+    part_name: str = ""  # of the part of its key that is no reference
     links: list[tuple[list[str], "_Table", list[str]]] = field(default_factory=list)
+
+    @property
+    def keys(self) -> Array:
+        return self.values((self.target or self.key)[0])
 
     def values(self, column: str) -> Array:
         return self.columns[column].to_numpy(zero_copy_only=False)
@@ -82,7 +89,8 @@ class _Maker:
         """With NULLs, orphans or a sentinel, or held as text."""
         rng, rows, is_number = self.rng, len(values), values.dtype.kind == "i"
         if self.chance(self.dirt / 2) and rows >= 40:
-            count = int(rng.integers(1, max(min(rows // 25, len(set(values)) // 5), 1) + 1))
+            most = min(rows // rng.choice([25, 25, 5]), len(set(values)) // 4)
+            count = int(rng.integers(1, max(most, 1) + 1))
             strays = words(rng, count)
             if is_number:
                 strays = values.max() * rng.choice([1, 2, 100]) + rng.integers(1, 30, count)
@@ -96,11 +104,11 @@ class _Maker:
 
     def refer(self, table: _Table, parent: _Table, phrase: str, values: Array | pa.Array) -> str:
         name = self.add(table, phrase, values)
-        table.links.append(([name], parent, parent.key))
+        table.links.append(([name], parent, parent.target or parent.key))
         return name
 
     def add_reference(self, table: _Table, parent: _Table, role: str = "") -> None:
-        keys = parent.values(parent.key[0])
+        keys = parent.keys
         word = "email" if "@" in str(keys[0]) else "id"
         phrase = f"{role} {parent.thing} {word}"
         if self.chance(0.15):
@@ -116,6 +124,12 @@ class _Maker:
         table = self.new_table(thing, self.size(least if self.chance(0.85) else 20))
         if not parents or self.chance(0.93):
             self.add_key(table)
+        if self.chance(0.3 if parents else 0.85):
+            self.add(table, "name", words(rng, table.rows, 4))
+        if table.key and not self.is_all_serial and self.chance(0.15):
+            kind = rng.choice(["code", "email", "sparse", "gaps"])
+            phrase = {"sparse": "number", "gaps": "code"}.get(kind, kind)
+            table.target = [self.add(table, phrase, KEYS[kind](rng, table.rows))]
         for parent in parents:
             for role in rng.permutation(_ROLES)[:2] if self.chance(0.12) else [""]:
                 self.add_reference(table, parent, role)
@@ -126,19 +140,19 @@ class _Maker:
                 rows / rng.integers(2, 11),
                 rows % (len(rows) // 8),
             ]
-            values = table.values(table.key[0])[above[rng.integers(3)].astype(int)]
+            values = table.keys[above[rng.integers(3)].astype(int)]
             phrase = rng.choice(["parent id", "manager id", "reports to", f"parent {thing} id"])
             self.refer(table, table, phrase, pa.array(values, mask=rows < rng.choice([1, 1, 1, 3])))
         return table
 
     def extension(self, parent: _Table) -> _Table:
         """One to one, by the same key or by a unique column."""
-        keys = parent.values(parent.key[0])
+        keys = parent.keys
         if self.chance(0.6):
             keys = keys[
                 (self.rng.random(len(keys)) < self.rng.uniform(0.3, 0.9)) | (keys == keys[0])
             ]
-        table = self.new_table(f"{parent.thing} {self.rng.choice(['profile', 'extra'])}", len(keys))
+        table = self.new_table(f"{parent.thing} {self.rng.choice(_EXTENSIONS)}", len(keys))
         if self.chance(0.3):
             self.add_key(table)
             keys = self.rng.permutation(keys)
@@ -151,20 +165,28 @@ class _Maker:
         cells = np.sort(self.rng.choice(one.rows * other.rows, rows, replace=False))
         table = self.new_table(f"{one.thing} {other.thing}", rows)
         for parent, own in zip((one, other), np.divmod(cells, other.rows), strict=True):
-            values = parent.values(parent.key[0])[own]
+            values = parent.keys[own]
             table.key.append(self.refer(table, parent, f"{parent.thing} id", values))
         return table
 
     def detail(self, parent: _Table) -> _Table:
-        """Numbered within its parent."""
-        counts = self.rng.integers(self.rng.choice([1, 1, 4]), 5, parent.rows)
-        table = self.new_table(f"{parent.thing} line", int(counts.sum()))
-        owners = parent.values(parent.key[0]).repeat(counts)
+        """Numbered, dated or named within its parent."""
+        rng = self.rng
+        counts = rng.integers(rng.choice([1, 1, 4]), 5, parent.rows) * rng.choice([1, 1, 3])
+        phrase = rng.choice(["line number", "line number", "year", "name", "day"])
+        table = self.new_table(f"{parent.thing} {phrase.split()[0]}", int(counts.sum()))
         numbers = np.arange(table.rows) - (counts.cumsum() - counts).repeat(counts) + 1
+        names = words(rng, table.rows // 2 + 20, 4)
+        labels = {
+            "year": numbers + 2000,
+            "day": np.datetime64("2024-01-01") + numbers,
+            "name": names[np.arange(table.rows) % len(names)],
+        }
         table.key = [
-            self.refer(table, parent, f"{parent.thing} id", owners),
-            self.add(table, "line number", numbers),
+            self.refer(table, parent, f"{parent.thing} id", parent.keys.repeat(counts)),
+            self.add(table, phrase, labels.get(phrase, numbers)),
         ]
+        table.part_name = phrase
         return table
 
     def part(self, thing: str, parent: _Table) -> _Table:
@@ -172,26 +194,29 @@ class _Maker:
         table = self.new_table(thing, self.size(parent.rows // 3 + 10))
         self.add_key(table)
         rows, names = references(self.rng, table.rows, parent.rows), []
+        is_null = self.rng.random(table.rows) < self.rng.choice([0, 0, 0, 0.2])
         for column in parent.key:
             owners = [p for own, p, _ in parent.links if own == [column]]
             values = parent.values(column)[rows]
             if owners:
                 names.append(self.refer(table, owners[0], f"{owners[0].thing} id", values))
-            else:
-                if self.chance(self.dirt):
-                    values[: 1 + table.rows // 50] += 1
-                names.append(self.add(table, "line number", values))
+                continue
+            if self.chance(self.dirt + 0.1):
+                strays = 1 + table.rows // 50
+                values[:strays] = self.rng.choice(parent.values(column), strays)
+            phrase = parent.thing if parent.part_name == "name" else parent.part_name
+            names.append(self.add(table, phrase, pa.array(values, mask=is_null)))
         table.links.append((names, parent, parent.key))
         return table
 
     def add_table(self, thing: str) -> None:
         rng = self.rng
         recent = [self.tables[-1 - i] for i in rng.permutation(min(len(self.tables), 20))]
-        parents = [t for t in recent if len(t.key) == 1 and t.rows > 2 and "extra" not in t.thing]
-        parents = [t for t in parents if "profile" not in t.thing]
+        parents = [t for t in recent if len(t.key) == 1 and t.rows > 2]
+        parents = [t for t in parents if not t.thing.endswith(_EXTENSIONS) or self.chance(0.1)]
         composite = [t for t in recent if len(t.key) > 1]
         kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
-        if composite and (kind == "part" or self.chance(0.15)):
+        if composite and (kind == "part" or self.chance(0.2)):
             table = self.part(thing, composite[0])
         elif kind == "junction" and len(parents) > 1:
             table = self.junction(*parents[:2])

@@ -1,0 +1,70 @@
+"""The scripts of sql/dba, run by psql."""
+
+import csv
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.linked import ORDERS, fill, pick, shop, statuses
+
+SCRIPTS = Path(__file__).parents[1] / "sql" / "dba"
+
+
+@pytest.fixture
+def psql(server, conninfo, postgres):
+    def run(script, **variables):
+        postgres.execute("SELECT pg_stat_force_next_flush()")  # or psql would not see the changes
+        settings = [f"--set={name}={value}" for name, value in variables.items()]
+        command = [server.bin / "psql", "-X", "-q", "--csv", "-d", conninfo, *settings]
+        done = subprocess.run([*command, "-f", SCRIPTS / script], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def fields(output, *names):
+    return [tuple(row[name] for name in names) for row in csv.DictReader(output.splitlines())]
+
+
+def test_missing_foreign_keys_is_a_script_that_declares_them(postgres, psql):
+    postgres.execute('CREATE SCHEMA "Old Shop\'s"')
+    shop(postgres, schema='"Old Shop\'s".')
+    script = psql("missing_foreign_keys.sql", schema="Old Shop's")
+    assert statuses(postgres) == {ORDERS: "verified"}
+    postgres.execute(script)
+    assert statuses(postgres) == {ORDERS: "declared"}
+    assert psql("missing_foreign_keys.sql", schema="Old Shop's").strip() == ""
+
+
+def test_orphans(postgres, psql):
+    shop(postgres)
+    fill(postgres, "visits", 800, f"i AS id, {pick(200)} AS customer_id")
+    postgres.execute("UPDATE orders SET customer_id = 777 WHERE id <= 3")
+    found = fields(psql("orphans.sql"), "child_table", "orphan_rows", "orphan_percent")
+    assert found == [("orders", "3", "0.20")]
+
+
+def test_redundant_columns_but_not_keys_numbered_alike(postgres, psql):
+    shop(postgres)
+    fill(postgres, "products", 200, "i AS id, 'item ' || i AS title")
+    postgres.execute("ALTER TABLE customers ADD alias text", "UPDATE customers SET alias = name")
+    assert fields(psql("redundant_columns.sql"), "copies") == [
+        ("{customers.alias,customers.name}",)
+    ]
+
+
+def test_the_nightly_refresh_leaves_no_stale_signature(postgres, psql):
+    postgres.execute('CREATE SCHEMA "Shop"')
+    shop(postgres, schema='"Shop".')
+    psql("nightly_refresh.sql", verify="off")
+    assert statuses(postgres) == {ORDERS: "candidate"}
+    postgres.execute('TRUNCATE "Shop".orders')
+    assert fields(psql("stale_signatures.sql"), "table_name", "state") == [("orders", "changed")]
+    postgres.execute(
+        f'INSERT INTO "Shop".orders SELECT i, {pick(200)}, 1 FROM generate_series(1::int8, 900) i'
+    )
+    psql("nightly_refresh.sql")
+    assert fields(psql("stale_signatures.sql"), "table_name") == []
+    assert statuses(postgres) == {ORDERS: "verified"}
