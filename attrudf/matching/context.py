@@ -1,53 +1,67 @@
-"""The second stage's features: how a pair stands among its rivals."""
+"""The second stage's features: how a pair stands among the other columns of its two tables."""
 
 import numpy as np
 
+from attrudf.matching.network import stacked
 from attrudf.matching.pairs import Pairs
 from attrudf.matching.value_features import Features, both
 from attrudf.signature import Array
 
-NO_RIVAL = -10.0  # as a logit
+CERTAIN = 10.0  # as a logit
 _BALANCING_ROUNDS = 12
 # How sharply logits count, and the logit below which a column is better left unmatched.
-_ASSIGNMENTS = {"strict": (1.5, -1.0), "generous": (1.0, -6.0)}
-_OF_THE_TABLES = ("name", "values_contained", "count_gap", "shapes")
+_ASSIGNMENTS = {"strict": (1.5, -1.0), "generous": (1.0, -6.0), "sharp": (2.5, -4.0)}
+_UNLIKE_NAME = 0.3
+_OF_THE_TABLES = ("name", "values_contained", "shapes")
 _OF_THE_PAIR = (
-    *_OF_THE_TABLES,
-    *("least_filled", "least_count", "least_distinct", "least_legibility", "same_name"),
+    *("values_contained", "shapes", "least_filled", "least_distinct", "least_texts"),
+    *("least_legibility", "same_name"),
 )
 
 
 def table_context(pairs: Pairs) -> Array:
-    """For a pair of columns of two tables. The first axis runs over the features."""
-    logits = pairs.logits.clip(NO_RIVAL - 4, -NO_RIVAL)
-    rivals = _rivals(logits, NO_RIVAL), _rivals(logits.T, NO_RIVAL).T
-    features = {"logit": logits, **both("lead", *(logits - rival for rival in rivals))}
+    """The first axis runs over the features."""
+    cues, alone = pairs.cues, pairs.logits.clip(-1.4 * CERTAIN, CERTAIN)
+    # Pairs with nothing to go by must not outweigh a real rival by their number.
+    is_blind = (cues["least_filled"] == 0) & (cues["name"] < _UNLIKE_NAME)
+    crowd = np.maximum(is_blind.sum(axis=0), is_blind.sum(axis=1, keepdims=True))
+    logits = alone - is_blind * np.log(crowd.clip(1), dtype=np.float32)
+    features = {"alone": alone, "logit": logits, **_leads("logit", logits, -CERTAIN)}
     features |= both("share", _log_shares(logits), _log_shares(logits.T).T)
+    features |= both("rise", logits - logits.mean(axis=0), logits - logits.mean(1, keepdims=True))
     assigned = {name: _assign(logits, *settings) for name, settings in _ASSIGNMENTS.items()}
     for name, chances in assigned.items():
-        features[name] = np.log(chances + 1e-5) - np.log(1 - chances + 1e-3)
-    features |= _relatedness(pairs, logits, assigned["strict"])
-    name = pairs.cues["name"]
-    features |= both("name_lead", name - _rivals(name, 0), name - _rivals(name.T, 0).T)
-    features |= {cue: pairs.cues[cue] for cue in _OF_THE_PAIR}
-    return _stack(features, logits.shape)
-
-
-def _relatedness(pairs: Pairs, logits: Array, chances: Array) -> Features:
-    """What the other pairs say: how many columns match, and in what way."""
-    widths = np.array(logits.shape, np.float32)
-    others = chances.sum() - chances
-    features = {
-        "narrower": np.log(widths.min()),
-        "wider": np.log(widths.max()),
-        "matched": np.log1p(others),
-        "matched_of_narrower": others / widths.min(),
-        "matched_of_wider": others / widths.max(),
+        features[name] = np.log((chances + 1e-5) / (1 - chances + 1e-3))
+    features["narrower"] = np.log(min(logits.shape))
+    features |= _usual("strict", assigned["strict"], logits, *(cues[n] for n in _OF_THE_TABLES))
+    features |= _usual("sharp", assigned["sharp"], logits)
+    likenesses = {
+        "name": cues["name"],
+        "values": (cues["values_touching"] + cues["values_covered"]) / 2,
+        "words": (cues["words_touching"] + cues["words_covered"]) / 2,
+        "text": cues["least_filled"] * (2 - cues["topic"] - cues["trigrams"]),
+        "numbers": cues["has_numbers"] * (1 - cues["rank_gap"]),
     }
-    for name, cue in {"logit": logits, **{n: pairs.cues[n] for n in _OF_THE_TABLES}}.items():
+    for name, likeness in likenesses.items():
+        features |= {name: likeness, **_leads(name, likeness, 0)}
+    features |= {cue: cues[cue] for cue in _OF_THE_PAIR}
+    return stacked(list(features.values()))
+
+
+def _usual(name: str, chances: Array, *cues: Array) -> Features:
+    """What the other pairs say: how many columns match, and in what way."""
+    others = (chances.sum() - chances).clip(0)
+    features = {f"{name}_count": np.log1p(others), f"{name}_share": others / min(chances.shape)}
+    for place, cue in enumerate(cues):
         weighted = cue * chances
-        features[f"usual_{name}"] = (weighted.sum() - weighted) / (others + 0.5)
+        features[f"{name}_{place}"] = (weighted.sum() - weighted) / (others + 0.5)
     return features
+
+
+def _leads(name: str, scores: Array, floor: float) -> Features:
+    return both(
+        f"{name}_lead", scores - _rivals(scores, floor), scores - _rivals(scores.T, floor).T
+    )
 
 
 def _rivals(scores: Array, floor: float) -> Array:
@@ -61,7 +75,7 @@ def _rivals(scores: Array, floor: float) -> Array:
 
 
 def _log_shares(logits: Array) -> Array:
-    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True) + np.exp(NO_RIVAL / 2))
+    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True) + np.exp(-CERTAIN / 2))
 
 
 def _assign(logits: Array, sharpness: float, unmatched: float) -> Array:
@@ -71,10 +85,3 @@ def _assign(logits: Array, sharpness: float, unmatched: float) -> Array:
     for _ in range(_BALANCING_ROUNDS):  # both sides at once, so that neither is favoured
         rows, columns = np.sqrt(rows / (1 + odds @ columns)), np.sqrt(columns / (1 + rows @ odds))
     return (odds * rows[:, None] * columns).clip(max=1).astype(np.float32)
-
-
-def _stack(features: Features, shape: tuple[int, ...]) -> Array:
-    stacked = np.empty((len(features), *shape), np.float32)
-    for plane, feature in zip(stacked, features.values(), strict=True):
-        plane[:] = feature
-    return stacked

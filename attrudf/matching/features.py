@@ -10,6 +10,8 @@ from attrudf.matching.names import name_features
 from attrudf.matching.value_features import Features, both, value_features
 from attrudf.signature import Array
 
+_ALIKE_SPELLING = 0.6
+
 
 @dataclass(frozen=True)
 class PairFeatures:
@@ -43,8 +45,10 @@ def _best_name_features(some: Columns, others: Columns) -> Features:
     for features in rest:
         is_better = name_likeness(features) > name_likeness(best)
         best = {name: np.where(is_better, features[name], best[name]) for name in best}
-    are_named = best["least_name_words"] > 0
-    return {name: feature * are_named for name, feature in best.items()}
+    # Two names without a known word in them say nothing, unless they are spelt alike.
+    are_telling = (best["most_legibility"] > 0) | (best["spelling"] > _ALIKE_SPELLING)
+    are_telling = (are_telling | (best["most_spelt"] > 0)) & (best["least_name_words"] > 0)
+    return {name: feature * are_telling for name, feature in best.items()}
 
 
 def name_likeness(features: Features | PairFeatures) -> Array:

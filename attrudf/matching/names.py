@@ -88,7 +88,7 @@ class Phrases:
         self.indexes[is_word], self.weights[is_word] = flat, weights
         self.weights /= self.weights.sum(axis=1, keepdims=True).clip(1e-9)
         known = vocabulary()
-        ranks = np.array([known.ranks.get(word, -1) for word in self.words])
+        ranks = np.array([known.rank_of_stem(word) for word in self.words])
         self.vectors = known.vectors[ranks] * (ranks >= 0)[:, None]
         self.legibility = ((ranks >= 0)[self.indexes] * self.weights).sum(axis=1)
 

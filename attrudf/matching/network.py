@@ -57,6 +57,14 @@ def shipped_model() -> Model:
         return Model.from_arrays(np.load(file))
 
 
+def stacked(features: list[Array]) -> Array:
+    """A network's input, from features that broadcast to one shape."""
+    result = np.empty((len(features), *np.broadcast_shapes(*map(np.shape, features))), np.float32)
+    for plane, feature in zip(result, features, strict=True):
+        plane[:] = feature
+    return result
+
+
 def sigmoid(logits: Array) -> Array:
     return 1 / (1 + np.exp(-logits.clip(-40, 40)))
 

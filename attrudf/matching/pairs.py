@@ -17,7 +17,15 @@ CUES = (
     *("words_touching", "least_filled", "least_count", "count_gap", "least_distinct"),
     *("most_distinct", "most_uniqueness", "least_uniqueness", "least_integers", "least_dates"),
     *("least_texts", "has_numbers", "rank_gap", "shapes", "trigrams", "lengths", "same_family"),
-    *("same_name", "least_legibility", "table_word", "least_length"),
+    *(
+        "same_name",
+        "least_legibility",
+        "table_word",
+        "least_length",
+        "values_touching",
+        "words_covered",
+        "topic",
+    ),
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from attrudf.errors import LimitExceeded
 from attrudf.matching.columns import Columns
-from attrudf.matching.context import NO_RIVAL, table_context
+from attrudf.matching.context import CERTAIN, table_context
 from attrudf.matching.evidence import ACCEPTED, evidence
 from attrudf.matching.network import Model, shipped_model, to_confidences
 from attrudf.matching.pairs import Pairs, judge_pairs
@@ -96,7 +96,7 @@ def judge(
     is_taken = is_accepted.any(axis=0) | is_accepted.any(axis=1, keepdims=True)
     anchored = np.select(
         [is_accepted, is_rejected, is_taken],
-        [-NO_RIVAL, NO_RIVAL, np.minimum(pairs.logits, 0)],
+        [CERTAIN, -CERTAIN, np.minimum(pairs.logits, 0)],
         pairs.logits,
     ).astype(np.float32)
     confidences = to_confidences(model.table.logits(table_context(replace(pairs, logits=anchored))))

@@ -65,6 +65,7 @@ class Traits:
             "nulls": np.array([s.null_fraction for s in signatures]),
             "longest": np.array([s.longest for s in signatures]),
             "known_words": known_words,
+            **_size_figures(quantiles),
             **_form_figures(shares),
             **_repetition_figures(values, counts),
         }
@@ -80,6 +81,16 @@ def _quantiles(signature: Signature) -> Array:
         quantiles[0], quantiles[-1] = numbers.minimum, numbers.maximum
         quantiles[1:-1] = numbers.quantiles(QUANTILES - 1, whole=signature.is_whole_numbers)
     return quantiles
+
+
+def _size_figures(quantiles: Array) -> dict[str, Array]:
+    low, middle, high = np.abs(quantiles[:, [2, QUANTILES // 2, -3]].T)
+    return {
+        "magnitude": np.log1p(np.log1p(middle)),
+        "variation": np.sqrt(np.abs(high - low) / (high + low + 1e-9)),  # the same in any unit
+        "negatives": (quantiles < 0).mean(axis=1),
+        "zeros": (quantiles == 0).mean(axis=1) * quantiles.any(axis=1),
+    }
 
 
 def _form_figures(shares: dict[str, Array]) -> dict[str, Array]:

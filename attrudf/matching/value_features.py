@@ -30,7 +30,7 @@ def value_features(some: Traits, others: Traits) -> Features:
     for name, own in some.figures.items():
         pair = own[:, None], others.figures[name]
         features |= both(name, *(map(np.log1p, pair) if name in _ON_A_LOG_SCALE else pair))
-    for name in ("count", "distinct", "length"):
+    for name in ("count", "distinct", "length", "variation", "uniqueness", "concentration"):
         features[f"{name}_gap"] = np.sqrt(features[f"most_{name}"] - features[f"least_{name}"])
     noise = 1 / some.figures["distinct"].clip(1)[:, None] + 1 / others.figures["distinct"].clip(1)
     for name, own in some.shares.items():

@@ -1,5 +1,6 @@
 """Common words and their vectors, made by benchmarks/fitting/word_vectors.py."""
 
+from bisect import bisect_left
 from functools import cache, cached_property
 from importlib.resources import files
 
@@ -9,6 +10,7 @@ from attrudf.signature import Array, Texts
 from attrudf.signature.spans import hash_spans
 
 VECTOR_SCALE = 127  # the length of a stored vector
+_SHORTEST_STEM, _LONGEST_ENDING = 5, 3
 
 
 class Vocabulary:
@@ -18,6 +20,21 @@ class Vocabulary:
             self._words: list[str] = stored["words"].tobytes().decode().split()
             self.vectors: Array = stored["vectors"]
         self.ranks = dict(zip(self._words, range(len(self._words)), strict=True))
+
+    @cached_property
+    def _alphabetical(self) -> list[str]:
+        return sorted(self._words)
+
+    def rank_of_stem(self, word: str) -> int:
+        """The word or else one that starts as it does, 'pathology' for 'pathologic'; else -1."""
+        if (rank := self.ranks.get(word, -1)) >= 0 or len(word) < _SHORTEST_STEM:
+            return rank
+        for length in range(len(word), max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING) - 1, -1):
+            place = bisect_left(self._alphabetical, word[:length])
+            for found in self._alphabetical[place : place + 1]:
+                if found.startswith(word[:length]):
+                    return self.ranks[found]
+        return -1
 
     @cached_property
     def _by_hash(self) -> tuple[Array, Array]:

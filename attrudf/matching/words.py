@@ -15,7 +15,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLACEHOLDER = re.compile(r"(?i)(c|col|column|f|fld|field|v|var|x|a|attr|unnamed|)[\W_]*\d+")
 _LONGEST_GLUED = 32
 _SHORTEST_PIECE = 3
-_SHORT_PIECES = frozenset({"id", "no", "of", "to", "at", "by", "is", "in", "on"})
+_SHORT_PIECES = frozenset({"id", "no", "of", "to", "at", "by", "is", "in", "on", "up"})
+_ENDINGS = ("ic", "al", "ed", "er", "ing", "ion", "ity")
 _COST_OF_A_PIECE = 4.0  # beside the logarithm of its rank
 _RANK_OF_A_SHORT_FORM = 3000
 _SHORT_FORMS = {
@@ -66,7 +67,7 @@ def _singular(word: str) -> str:
 def _unglued(run: str) -> tuple[str, ...]:
     """The likeliest split into known words, or the run itself."""
     ranks = vocabulary().ranks
-    if _singular(run) != run:
+    if _singular(run) != run or (run.endswith(_ENDINGS) and vocabulary().rank_of_stem(run) >= 0):
         return (run,)
     best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0.0, ())}
     for start in range(len(run)):

@@ -1,7 +1,7 @@
 """Reading a corpus's Parquet files as profiles."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,12 +23,20 @@ class Raw:
     data_type: str
     texts: Texts
     max_length: int | None = None
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Original:
+    """A real table to make cases from."""
+
+    name: str
+    columns: list[Raw]
+    siblings: Sequence[list[Raw]] = ()  # other files on its subject, which share its headers
 
 
 @dataclass(frozen=True)
 class Case:
-    suite: str
-    name: str
     source: TableProfile
     target: TableProfile
     truth: Array  # whether each source column matches each target column
@@ -48,6 +56,10 @@ def read_table(path: Path) -> list[Raw]:
     if len(rows) > SAMPLE_ROWS:
         chosen = np.random.default_rng(list(path.name.encode())).permutation(len(rows))
         rows = rows.take(np.sort(chosen[:SAMPLE_ROWS]))
+    return raw_columns(rows)
+
+
+def raw_columns(rows: pa.Table) -> list[Raw]:
     return [
         Raw(field.name, "integer" if pa.types.is_integer(field.type) else "other", texts)
         for field, texts in zip(rows.schema, to_texts(rows.columns), strict=True)
@@ -67,30 +79,5 @@ def profile(name: str, raws: Sequence[Raw], table_id: str | None = None) -> Tabl
     return TableProfile(table, rows, tuple(ColumnProfile(table, c, s, rows) for c, s in pairs))
 
 
-def renamed(given: TableProfile, names: Sequence[str], table_name: str = "") -> TableProfile:
-    columns = tuple(replace(p.column, name=n) for p, n in zip(given.columns, names, strict=True))
-    table = replace(given.table, name=table_name, columns=columns)
-    pairs = zip(given.columns, columns, strict=True)
-    return replace(
-        given, table=table, columns=tuple(replace(p, table=table, column=c) for p, c in pairs)
-    )
-
-
 def as_text(raw: Raw) -> Raw:
     return replace(raw, data_type="text", texts=replace(raw.texts.canonical(), kind=Kind.TEXT))
-
-
-def labelled_tables(root: Path) -> Iterator[tuple[Path, list[Raw], list[Raw], Array]]:
-    """Each case of the folder `matching`: its folder, source, target and truth."""
-    for case in (case for suite in folders(root) for case in folders(suite)):
-        source, target = (read_table(case / f"{side}.parquet") for side in ("source", "target"))
-        pairs = {(r["source_column"], r["target_column"]) for r in records(case / "truth.csv")}
-        truth = np.array([[(s.name, t.name) in pairs for t in target] for s in source])
-        yield case, source, target, truth
-
-
-def labelled_cases(root: Path) -> list[Case]:
-    return [
-        Case(case.parent.name, case.name, profile("", source, "a"), profile("", target, "b"), truth)
-        for case, source, target, truth in labelled_tables(root)
-    ]

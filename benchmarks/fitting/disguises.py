@@ -1,0 +1,175 @@
+"""Makes a column look as another system might keep it."""
+
+import re
+import string
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from functools import cache
+from random import Random
+
+import numpy as np
+
+from attrudf.matching.vocabulary import vocabulary
+from attrudf.matching.words import name_words
+from attrudf.signature import Kind, Texts
+from benchmarks.fitting.corpus import Raw, as_text
+
+Respelling = Callable[[str], str]
+
+_QUALIFIERS = ["name", "code", "value", "label", "text", "type", "total", "main", "info", "item"]
+_DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y", "%d-%b-%y", "%B %d, %Y", "%Y", "%Y%m%d", "%Y-%m", "%b %Y"]
+_NUMBER_FORMATS = [
+    *("{:,.2f}", "${:,.2f}", "{:.1f}", "{:.0f}", "{:,.0f}", "{:06.0f}", "{:g} %", "{:g} kg"),
+    *("about {:g}", "{:g} (est.)", "#{:g}", "{:,.0f} m", "{:g}元", "{:g}"),
+]
+_UNITS = [0.001, 0.01, 100, 1000, 1e-6, 2.54, 0.3048, 1.609]
+_FILLINGS = ["n/a", "unknown", "-", "", "none", "0", "Not Reported"]
+
+
+def random_word(rng: Random) -> str:
+    return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9)))
+
+
+def common_word(rng: Random) -> str:
+    return _words()[rng.randrange(1000, 6000)]
+
+
+@cache
+def _words() -> list[str]:
+    return list(vocabulary().ranks)
+
+
+@cache
+def _related(word: str) -> list[str]:
+    known = vocabulary()
+    if word not in known.ranks:
+        return [word]
+    likeness = known.vectors[:12000].astype(np.float32) @ known.vectors[known.ranks[word]]
+    return [_words()[rank] for rank in np.argsort(-likeness)[1:25]]
+
+
+def _shortened(word: str, rng: Random) -> str:
+    consonants = word[0] + re.sub("[aeiou]", "", word[1:])
+    return rng.choice([word[: rng.randint(3, 5)], consonants, consonants[:4], word])
+
+
+def disguise_name(raw: Raw, table: str, rng: Random) -> str:
+    if raw.description and rng.random() < 0.6:
+        return raw.description
+    words = list(name_words(raw.name)) or [raw.name]
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        place = rng.randrange(len(words))
+        match rng.choices(range(8), [2.5, 3, 2, 4, 3, 0.7, 0.4, 2])[0]:
+            case 0:
+                words = [_shortened(word, rng) for word in words]
+            case 1 if len(words) > 1:
+                del words[rng.choice([0, place])]
+            case 1 | 2:
+                words.insert(rng.choice([0, len(words)]), rng.choice(_QUALIFIERS))
+            case 3:
+                added = [*name_words(table), common_word(rng), common_word(rng)]
+                words.insert(rng.choice([0, 0, len(words)]), rng.choice(added))
+            case 4:
+                words[place] = rng.choice(_related(words[place]))
+            case 5:
+                words.reverse()
+            case 6 if len(words) > 1:
+                words = ["".join(word[0] for word in words)]
+            case 7:
+                words = [common_word(rng) for _ in range(rng.randint(1, 2))]
+    return rng.choices(["_", ""], [6, 1])[0].join(words)
+
+
+def _respell_number(rng: Random) -> Respelling:
+    layout = rng.choice(_NUMBER_FORMATS)
+    unit = rng.choice(_UNITS) if rng.random() < 0.12 else rng.choice([1, 1, 1, 1, 1.05, 0.7])
+    return lambda value: layout.format(float(value) * unit)
+
+
+def _respell_date(rng: Random) -> Respelling:
+    layout = rng.choice(_DATE_FORMATS)
+    return lambda value: date.fromisoformat(value[:10]).strftime(layout)
+
+
+def _respell_text(rng: Random) -> Respelling:
+    word, length = common_word(rng), rng.choice([1, 3, 8, 20])
+    return rng.choice(
+        [
+            *(str.upper, str.lower, str.lower, str.title),
+            lambda value: value[:length],
+            lambda value: value.ljust(30),
+            lambda value: value.replace(" ", "_"),
+            lambda value: re.sub(r"\W", "", value),
+            lambda value: ", ".join(value.rsplit(" ", 1)[::-1]),
+            lambda value: f"{value} {word}",
+            lambda value: f"{word}: {value}",
+            lambda value: f"{value} ({common_word(rng)})",
+            lambda value: f"{value}, {common_word(rng).title()} {rng.randrange(2000)}",
+            lambda value: " ".join(value.split()[:2]),
+        ]
+    )
+
+
+def disguise_values(raw: Raw, rng: Random) -> Raw:
+    values = raw.texts.to_list()
+    choice = rng.random()
+    if choice < 0.15:
+        filling, share = rng.choice([None, None, *_FILLINGS]), rng.random() * 0.7
+        values = [filling if rng.random() < share else value for value in values]
+        if filling is None:
+            return replace(raw, texts=Texts.of(values, raw.texts.kind))
+    elif choice < 0.25:
+        return as_text(raw)
+    elif choice < 0.32:  # a stray header or note
+        values = [raw.name, *as_text(raw).texts.to_list()[1:]]
+    elif choice < 0.38:  # several values in one field
+        joint, others = rng.choice([", ", ";", " / "]), list(filter(None, values))
+        values = [v and joint.join([v, *rng.choices(others, k=rng.randrange(3))]) for v in values]
+    else:
+        respellers = {Kind.NUMBER: _respell_number, Kind.DATE: _respell_date}
+        respell = respellers.get(raw.texts.kind, _respell_text)(rng)
+        try:
+            spelt = {value: respell(value) for value in dict.fromkeys(values) if value}
+        except ValueError:  # such as the date 'infinity'
+            return raw
+        values = [spelt.get(value or "") for value in values]
+    return replace(raw, data_type="text", texts=Texts.of(values))
+
+
+def drifted(one: Raw, other: Raw, rng: Random) -> tuple[Raw, Raw]:
+    """Two parts of a column, as if from two populations: few values are on both sides."""
+    sides = one.texts.to_list(), other.texts.to_list()
+    distinct = sorted({value for values in sides for value in values if value})
+    if len(distinct) < 6:
+        return one, other
+    if one.texts.kind != Kind.NUMBER and rng.random() < 0.6:
+        rng.shuffle(distinct)
+    elif one.texts.kind == Kind.NUMBER:
+        distinct.sort(key=float)
+    blur = rng.choice([0.1, 0.5, 1])
+    lean = {value: i / len(distinct) + rng.gauss(0, blur) for i, value in enumerate(distinct)}
+    parts = []
+    for raw, values, is_low in zip((one, other), sides, (True, False), strict=True):
+        kept = [v for v in values if not v or (lean[v] < 0.5) == is_low or rng.random() < 0.03]
+        values = kept if any(kept) else values
+        parts.append(replace(raw, texts=Texts.of(values, raw.texts.kind)))
+    return parts[0], parts[1]
+
+
+def with_declared_length(raw: Raw, rng: Random) -> Raw:
+    if raw.texts.kind != Kind.TEXT:
+        return raw
+    longest = int(raw.texts.lengths.max(initial=1))
+    roomy = [n for n in (5, 10, 20, 30, 50, 100, 255, 4000) if n >= longest * 0.9]
+    return replace(raw, max_length=rng.choice([max(longest, 1), *roomy[:3], 255]))
+
+
+def as_labels(raw: Raw, rng: Random) -> Raw:
+    """Only the values that are allowed, each once, as in a data dictionary."""
+    labels = list(dict.fromkeys(filter(None, raw.texts.to_list())))
+    is_list = raw.texts.kind == Kind.TEXT and 2 * len(labels) < len(raw.texts)
+    labels = rng.sample(labels, max(len(labels) - rng.randint(0, 1), min(len(labels), 2)))
+    labels += [common_word(rng) for _ in range(rng.choice([0, 0, 2, 8]))]
+    labels += rng.sample(_FILLINGS, rng.randint(0, 2))
+    return replace(raw, texts=Texts.of(labels if is_list else [], raw.texts.kind))

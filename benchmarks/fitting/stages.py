@@ -1,0 +1,67 @@
+"""Fits the ranker's first two stages."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from attrudf.matching.columns import Columns
+from attrudf.matching.context import table_context
+from attrudf.matching.features import PairFeatures, pair_features
+from attrudf.matching.network import Network, sigmoid
+from attrudf.matching.pairs import Pairs
+from attrudf.signature import Array
+from benchmarks.fitting.corpus import Case
+from benchmarks.fitting.training import Samples, fit_network
+
+_WIDE_PAIRS, _WEIGHT_OF_WIDE = 1200, 2
+
+
+@dataclass(frozen=True)
+class Example:
+    features: PairFeatures
+    truth: Array
+
+    @property
+    def weight(self) -> float:
+        """Of each pair, so that every case counts about the same."""
+        return (_WEIGHT_OF_WIDE if self.truth.size > _WIDE_PAIRS else 1) / max(self.truth.sum(), 3)
+
+
+def examples(cases: Iterable[Case]) -> Iterator[Example]:
+    """Each case with its names and, if it has values to go by, without."""
+    for case in cases:
+        features = pair_features(Columns.of(case.source.columns), Columns.of(case.target.columns))
+        yield Example(features, case.truth)
+        if features["least_filled"].any():
+            nameless = features.values.copy()
+            nameless[features.names.index("same_name") :] = 0
+            yield Example(PairFeatures(features.names, nameless), case.truth)
+
+
+def fit_pairs(given: Iterable[Example], steps: int) -> Network:
+    rng = np.random.default_rng(0)
+    samples = [
+        Samples.drawn(e.features.values, e.truth, e.weight, _hardness(e.features), rng)
+        for e in given
+    ]
+    return fit_network(Samples.join(samples), 32, penalty=0.2, steps=steps, members=3)
+
+
+def _hardness(features: PairFeatures) -> Array:
+    """The chance of keeping a false pair: most are so plainly false that few are needed."""
+    looks = features["least_filled"] * (1 - features["shapes"]) * (1 - features["lengths"])
+    hints = features["most_meant"] ** 2, features["values_touching"], features["words_touching"]
+    return 2 * np.maximum.reduce([looks, *hints]) ** 2 + 0.05
+
+
+def fit_tables(given: Iterable[Example], pair_network: Network, steps: int) -> Network:
+    rng = np.random.default_rng(0)
+    samples = []
+    for example in given:
+        pairs = Pairs.judged(example.features, pair_network)
+        chances = sigmoid(pairs.logits + 4) + 0.01
+        samples.append(
+            Samples.drawn(table_context(pairs), example.truth, example.weight, chances, rng)
+        )
+    return fit_network(Samples.join(samples), 24, penalty=0.05, steps=steps, members=2)
