@@ -15,7 +15,7 @@ from benchmarks.dependencies.made_schemas import made_database
 from benchmarks.dependencies.training import Cases, train
 
 MADE_SEEDS = range(80)
-_MADE_WEIGHT = 0.3
+_MADE_WEIGHT = 0.4
 _UNTESTED_WEIGHT = 0.3
 _MANY_LINKS = 15  # a database with more repeats its habits, so each of its links counts for less
 
@@ -53,16 +53,16 @@ def fit(taught: Sequence[Lesson]) -> Model:
     ]
     key = train(keys, units=0, decay=1)
     composites = [_cases(own, own.contest.composite, is_composite=True) for own in taught]
-    composite = train(composites, units=0, decay=1)
+    composite = train(composites, units=0, decay=3)
     singles = [_cases(own, own.contest.single) for own in taught]
-    single = train(singles, units=8, decay=3, unit_decay=6)
+    single = train(singles, units=0, decay=8)
     first = Model(key, composite, single, single)
     in_context = [
         _cases(own, own.contest.in_context(own.contest.shares(own.contest.scores_alone(first))))
         for own in taught
     ]
     return Model(
-        key, composite, single, train(in_context, units=8, decay=3, unit_decay=6, members=3)
+        key, composite, single, train(in_context, units=8, decay=8, unit_decay=20, members=3)
     )
 
 

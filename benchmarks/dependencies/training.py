@@ -12,6 +12,18 @@ from attrudf.signature import Array
 
 _STEPS = 120
 
+# Few databases are at hand, so what is plain about a feature is not left for them to settle.
+SPEAKS_FOR = """surprise coverage covers_all name_of_table name_of_column name_of_either name_of_parts
+    name_is_same name_says_key name_says_role parent_key parent_says_key parent_names_table
+    parent_has_more parent_has_label parent_width parent_is_wider parent_is_text same_kind same_type
+    other_children other_roles best_claim namesakes keeps_naming keeps_suffix is_first says_key
+    names_table child_values""".split()  # noqa: SIM905
+SPEAKS_AGAINST = """chance lucky_coverage log_coverage least_coverage shortfall width narrowness
+    gap_above tightness lopsidedness has_orphans orphan_values lucky_orphans orphan_rows doubt
+    name_says_measure name_of_other name_of_own_table parent_names_other parent_position scatter
+    parent_has_nulls child_is_serial child_roundness link_backwards breaks_naming breaks_suffix
+    parent_is_child skipped rivals says_measure has_nulls words""".split()  # noqa: SIM905
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -35,7 +47,8 @@ def train(
     is_true = np.concatenate([own.is_true for own in cases])
     weights = np.concatenate([np.full(len(own.groups), own.weight) for own in cases])
     problem = _Problem(np.ascontiguousarray(inputs.T), groups, is_true, weights, units)
-    fitted = [problem.solve(seed, decay, unit_decay) for seed in range(members)]
+    signs = [(name in SPEAKS_FOR) - (name in SPEAKS_AGAINST) for name in names]
+    fitted = [problem.solve(seed, signs, decay, unit_decay) for seed in range(members)]
 
     linear = np.mean([first[0] for first, _ in fitted], axis=0)
     # The linear part passes through the ReLUs as the difference of two units.
@@ -72,12 +85,14 @@ class _Problem:
         gradient = np.append(signal.T @ self.inputs, slope @ hidden)
         return loss + decays @ parameters**2 / 2, gradient + decays * parameters
 
-    def solve(self, seed: int, decay: float, unit_decay: float) -> tuple[Array, Array]:
+    def solve(self, seed: int, signs: list[int], decay: float, unit_decay: float) -> tuple[Array, Array]:
         start = np.random.default_rng(seed).normal(0, 0.1, np.prod(self.shape) + self.units)
         decays = np.full(len(start), unit_decay, float)
         decays[: self.shape[1]] = decay
         decays[self.shape[1] - 1] = 0  # the bias
+        bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+        bounds += [(None, None)] * (len(start) - len(signs))
         result = minimize(
-            self.loss, start, (decays,), "L-BFGS-B", jac=True, options={"maxiter": _STEPS}
+            self.loss, start, (decays,), "L-BFGS-B", jac=True, bounds=bounds, options={"maxiter": _STEPS}
         )
         return self.split(result.x)
