@@ -4,7 +4,9 @@ import re
 import string
 from enum import Enum
 
-from attrudf.errors import InvalidName
+from attrudf.errors import InvalidName, LimitExceeded
+
+LONGEST_REFERENCE = 10_000
 
 _PART = re.compile(r'\s*(?:"((?:[^"]|"")+)"|([^\s".,;()\'\[\]]+))\s*(\.|\Z)')
 _NEEDS_NO_QUOTES = re.compile(r"[a-z_][a-z0-9_]*")
@@ -43,6 +45,11 @@ def fold(name: str) -> str:
 
 def parse_reference(text: str, *, keep_case: bool = False) -> tuple[str, ...]:
     """Split a dotted name as SQL does: what is not in double quotes goes to lower case."""
+    if len(text) > LONGEST_REFERENCE:
+        raise LimitExceeded(
+            f"a name of {len(text)} characters is past the limit of {LONGEST_REFERENCE}",
+            "Pass the name of a table or a column here.",
+        )
     parts = []
     position = 0
     while match := _PART.match(text, position):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -16,19 +17,18 @@ from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import Operation, Style
 
 from .cancel import cancellable
-from .connection import ServerConnection
+from .connection import ServerConnection, connection_class
 from .failures import describe_failure
 
 _SECONDS_BETWEEN_NOTICES = 5
 
 
-def call(plpy: Any, version: str, name: str, arguments: str) -> list[tuple[Any, ...]]:
+def call(plpy: Any, version: str, name: str, arguments: str) -> list[Any]:
     """The operation's rows, each after a NULL; or one row of NULLs after its failure."""
-    if version != __version__ or name not in OPERATIONS:  # so the row's width is not known
-        error = _mismatch(version, name)
-        plpy.error(error.message, hint=error.hint, sqlstate=error.sqlstate)
+    if version != __version__ or name not in OPERATIONS:
+        return [_failed(_mismatch(version, name))]
     operation = OPERATIONS[name]
-    connection = ServerConnection(plpy, may_commit=operation.style == Style.PROCEDURE)
+    connection = connection_class(plpy)(plpy, may_commit=operation.style == Style.PROCEDURE)
     speller = Speller(connection)
     try:
         if operation.style == Style.SCALAR:
@@ -36,18 +36,22 @@ def call(plpy: Any, version: str, name: str, arguments: str) -> list[tuple[Any, 
         rows = _run(connection, operation, json.loads(arguments), _notices(plpy))
         return [(None, *row) for row in (rows if speller.is_needless else _spelt(rows, speller))]
     except (Exception, Cancelled) as error:
-        return [(describe_failure(error, speller), *[None] * len(operation.columns))]
+        return [_failed(error, speller)]
 
 
 def perform(plpy: Any, version: str, name: str, arguments: str) -> str | None:
     """A procedure has no rows, so this is its failure, if any."""
     rows = call(plpy, version, name, arguments)
-    return rows[0][0] if rows else None
+    return rows[0]["failure"] if rows else None
+
+
+def _failed(error: BaseException, spell: Callable[[str], str] = str) -> dict[str, str | None]:
+    return defaultdict(lambda: None, failure=describe_failure(error, spell))
 
 
 def _mismatch(version: str, name: str) -> NotReady:
     return NotReady(
-        f"{name} of attrudf {version} is not in the release that this session loaded, {__version__}",
+        f"cannot run {name} of attrudf {version}: this session has loaded {__version__}",
         "Reconnect and, as a superuser, run ALTER EXTENSION attrudf UPDATE.",
     )
 

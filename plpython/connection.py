@@ -1,8 +1,9 @@
 """plpy as a connection."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from attrudf.engines.postgres.connection import (
@@ -14,8 +15,10 @@ from attrudf.engines.postgres.connection import (
     parameter_type,
 )
 from attrudf.errors import QueryFailed
+from attrudf.names import identifier
 
 _NOT_ALLOWED_TO_COMMIT = "2D000"
+_RELAYED = re.compile(r"^relayed ((?:[0-9a-f]{2})*)$")
 
 
 class _Undo(Exception):
@@ -47,10 +50,13 @@ class ServerConnection:
             yield
         except self._plpy.SPIError as error:
             sqlstate = getattr(error, "sqlstate", None)
+            message = _RELAYED.sub(
+                lambda m: bytes.fromhex(m[1]).decode(errors="replace"), str(error)
+            )
             if sqlstate == CANCELLED:
-                raise Cancelled(str(error)) from None
+                raise Cancelled(message) from None
             hint = error.spidata[2] if hasattr(error, "spidata") else None
-            raise QueryFailed(str(error), hint, sqlstate) from None
+            raise QueryFailed(message, hint, sqlstate) from None
         finally:
             self._depth -= 1
 
@@ -89,3 +95,25 @@ class ServerConnection:
                 raise
             self._may_commit = False  # the call is inside the user's transaction
         apply_settings(self, OWN_SETTINGS)
+
+
+class RelayingConnection(ServerConnection):
+    """For a database that is not in UTF-8: see sql/postgres/relay.sql."""
+
+    def query(self, sql: str, *parameters: Parameter) -> list[tuple[Any, ...]]:
+        if parameters or self.is_idle:  # the user's tables are read in a subtransaction
+            return super().query(sql, *parameters)
+        ((cursor,),) = self.query("SELECT attrudf.relay_open($1, false)", sql)
+        return super().query(f"FETCH ALL FROM {identifier(cursor)}")
+
+    def stream(self, sql: str, batch_rows: int) -> Iterator[list[bytes]]:
+        ((cursor,),) = self.query("SELECT attrudf.relay_open($1, true)", sql)
+        fetch = "SELECT attrudf.relay_fetch($1::pg_catalog.refcursor, $2::pg_catalog.int4)"
+        while rows := self.query(fetch, cursor, str(batch_rows)):
+            yield [value for (value,) in rows]
+
+
+@cache
+def connection_class(plpy: Any) -> type[ServerConnection]:
+    (row,) = plpy.execute("SHOW server_encoding")
+    return ServerConnection if row["server_encoding"] == "UTF8" else RelayingConnection

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from attrudf.errors import DamagedData
+from attrudf.errors import DamagedData, LimitExceeded
 from attrudf.signature import Signature, decode, encode
 from attrudf.tables import TableProfile
 
 FORMAT = "attrudf signatures"
 FORMAT_VERSION = 1
-_MOST_ROWS = 1 << 62
+LONGEST_DOCUMENT = 400_000_000  # some 80,000 columns
+_MOST_ROWS = 10**15
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # JSON can spell these; no database stores them
 
 T = TypeVar("T")
@@ -42,6 +43,11 @@ def write_document(profiles: Iterable[TableProfile]) -> str:
 
 def read_document(text: str) -> list[dict[str, Any]]:
     """The document's tables, checked throughout."""
+    if len(text) > LONGEST_DOCUMENT:
+        raise LimitExceeded(
+            f"this document has {len(text)} characters, and the limit is {LONGEST_DOCUMENT}",
+            "Export a schema at a time, with export_signatures(within => ARRAY['name']).",
+        )
     try:
         document = json.loads(text.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}"))
     except (ValueError, RecursionError) as error:

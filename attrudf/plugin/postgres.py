@@ -25,7 +25,7 @@ from attrudf.plugin.glossary import VIEW_COLUMNS
 
 _SCRIPTS = files("attrudf.sql").joinpath("postgres")
 _WITH_BLANKS = "calls.sql", "aggregates.sql"
-_PLAIN = "privileges.sql", "upkeep.sql", "dump.sql"
+_PLAIN = "relay.sql", "privileges.sql", "upkeep.sql", "dump.sql"
 _PREAMBLE = """\\echo Use "CREATE EXTENSION attrudf CASCADE" to load this file. \\quit
 SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL standard_conforming_strings = on;

@@ -6,7 +6,8 @@ CREATE OR REPLACE TEMP MACRO attrudf_checked(outcome) AS list_transform(
     [outcome], lambda o: CASE WHEN o.failure IS NULL THEN o.result ELSE error(o.failure) END
 )[1];
 
-CREATE OR REPLACE TEMP MACRO column_signature(value) AS {udf}_summarise(list(value));
+CREATE OR REPLACE TEMP MACRO column_signature(value) AS
+attrudf_checked({udf}_summarise(list(value)));
 
 CREATE OR REPLACE TEMP MACRO merge_signatures(signature) AS
 attrudf_checked({udf}_merge(list(signature::BLOB)));

@@ -115,7 +115,7 @@ BEGIN
         IF is_orphan THEN -- a subject or a decision cannot be computed again, so it gets an heir
             author := (SELECT role FROM attrudf.caller);
         END IF;
-        IF is_whole OR NEW.content -> 'outlives_places' THEN
+        IF is_whole OR (NEW.content -> 'outlives_places')::boolean THEN
             PERFORM attrudf.restore_into('notes', jsonb_build_array(
                 NEW.content || numbers || jsonb_build_object('id', id, 'author', author)
             ));

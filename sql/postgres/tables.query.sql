@@ -10,6 +10,7 @@ SELECT convert_to(json_build_object(
     ),
     'is_temporary', c.relpersistence = 't',
     'is_partitioned', c.relkind = 'p',
+    'is_derived', c.relkind IN ('v', 'm'),
     'is_computed', family.is_computed,
     -- Its owner has the caller's rights anyway, as a superuser does.
     'is_trusted', pg_has_role(c.relowner, current_user, 'MEMBER'),

@@ -30,6 +30,9 @@ _KINDS = {
 }
 _KIND_OF_TYPE = re.compile("|".join(f"(?P<{k.name}>{p})" for k, p in _KINDS.items()), re.DOTALL)
 
+# A view reads files if a table function or a quoted path stands where a table would.
+_IS_DERIVED = r"""NOT regexp_matches(sql, '(FROM|JOIN) \(*("?\w+"?\(|"[^"]*[./][^"]*")')"""
+
 
 def metadata_sql(condition: str) -> str:
     """An expression for the JSON that `Scope.tables` reads, on the tables that meet `condition`."""
@@ -45,7 +48,7 @@ def metadata_sql(condition: str) -> str:
     views = "(SELECT *, view_name AS table_name FROM duckdb_views())"
     parts = (
         rows("duckdb_tables()", "comment, estimated_size, table_oid"),
-        rows(views, "comment, NULL, hash(sql)", "NOT internal"),
+        rows(views, f"comment, NULL, hash(sql), {_IS_DERIVED}", "NOT internal"),
         rows(
             "duckdb_columns()",
             "column_index, column_name, data_type, comment, is_nullable,"
@@ -106,7 +109,7 @@ class Scope:
         columns, constraints = _by_table(column_rows), _by_table(constraint_rows)
         paths = {tuple(map(fold, row[:3])) for row in tables + views}
         result = {}
-        for database, schema, name, comment, size, definition in tables + views:
+        for database, schema, name, comment, size, definition, *is_derived in tables + views:
             path = database, schema, name
             table_id = self.table_id(path)
             own = _columns(sorted(columns[path]), constraints[path], described.get(table_id))
@@ -119,6 +122,7 @@ class Scope:
                 reference=self._shortest_reference(path, paths),
                 sql=identifier(*path),
                 relation=Relation.VIEW if size is None else Relation.TABLE,
+                is_derived=any(is_derived),
                 columns=own,
                 comment=comment or "",
                 keys=_keys(constraints[path]),

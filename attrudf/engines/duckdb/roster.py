@@ -33,6 +33,8 @@ _IDENTIFY = """
     CREATE TABLE IF NOT EXISTS attrudf_instance.main.token AS SELECT '{token}' AS token;
     FROM attrudf_instance.main.token
 """
+_INSTANCES: "WeakValueDictionary[str, Instance]" = WeakValueDictionary()
+_OPENING = threading.Lock()
 
 
 class Listed(NamedTuple):
@@ -65,7 +67,7 @@ class Roster:
         self._claimed: set[int] = set()
 
     def claim(self, oids: Iterable[int]) -> None:
-        """Something was stored about these tables, which their transaction may not have committed."""
+        """Something was stored about these tables, which may not be committed yet."""
         self._claimed.update(set(oids) - self._listed.keys())
 
     def update(
@@ -109,9 +111,6 @@ def _follow_columns(before: tuple[str, ...], now: tuple[str, ...]) -> dict[str, 
 class Instance:
     """The committed tables of one open DuckDB, and a roster for each database's catalog."""
 
-    _open: "WeakValueDictionary[str, Instance]" = WeakValueDictionary()
-    _opening = threading.Lock()
-
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._rosters: dict[str, Roster] = {}
@@ -120,9 +119,9 @@ class Instance:
 
     @classmethod
     def of(cls, cursor: duckdb.DuckDBPyConnection) -> "Instance":
-        with cls._opening:
+        with _OPENING:
             ((token,),) = fetch(cursor, _IDENTIFY.format(token=secrets.token_hex(8)))
-            return cls._open.setdefault(token, cls())
+            return _INSTANCES.setdefault(token, cls())
 
     def claim(self, database: str, oids: Iterable[int]) -> None:
         with self._lock:

@@ -180,10 +180,10 @@ class DuckDBSource:
         return found
 
     def _with_other_heads(self, heads: list[tuple[Table, str]]) -> set[str]:
-        probes = [
-            f"SELECT {i}, * FROM ({head_sql(t.sql, ', '.join(identifier(c.name) for c in t.columns))})"
-            for i, (t, _) in enumerate(heads)
-        ]
+        probes = []
+        for i, (table, _) in enumerate(heads):
+            names = ", ".join(identifier(column.name) for column in table.columns)
+            probes.append(f"SELECT {i}, * FROM ({head_sql(table.sql, names)})")
         try:
             rows = self.query(" UNION ALL ".join(probes))
         except QueryFailed:  # one has just been dropped or altered

@@ -193,6 +193,7 @@ class Metadata:
             ),
             is_temporary=found["is_temporary"],
             is_partitioned=found["is_partitioned"],
+            is_derived=found["is_derived"],
             marker=f"{found['first_file']}:{changes.hexdigest()[:16]}" if counting_since else "",
             marker_is_complete=bool(counting_since) and not depends_on_caller,
             runs_others_code=found["is_computed"] and not found["is_trusted"],

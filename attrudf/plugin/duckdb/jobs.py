@@ -122,7 +122,7 @@ class Jobs:
 
 @contextmanager
 def _listening_for_ctrl_c(is_wanted: bool) -> Iterator[Callable[[], bool]]:
-    """On Ctrl-C, DuckDB waits for the task that one of its threads is running, and does not stop it.
+    """On Ctrl-C, DuckDB waits for a task that one of its threads is running, without stopping it.
 
     Only the main thread may set a signal handler, but any may have faulthandler write to a pipe
     before the usual handler runs.

@@ -61,7 +61,7 @@ class Session:
         create("call", guarded(self._start), [_TEXT] * 3, outcome(_TEXT), side_effects=True)
         create("poll", guarded(self._jobs.poll), ["BIGINT"], outcome(_TEXT), side_effects=True)
         create("scalar", guarded(_scalar), [_TEXT] * 2, outcome(_TEXT))
-        create("summarise", summarise, None, "BLOB", type="arrow")
+        create("summarise", _summarise, None, outcome("BLOB"), type="arrow")
         create("merge", guarded(merge_encoded), ["BLOB[]"], outcome("BLOB"))
 
     def _guarded(self, function: Callable[..., Any]) -> Callable[..., Outcome]:
@@ -168,6 +168,16 @@ def _requests(catalog: Catalog, needs: Needs, text: str, *, exact: bool) -> list
             parse_reference(text), needs != Needs.NAME, needs_fingerprint=is_stored, exact=exact
         )
     return [] if catalog.imports.find(request.name) else [request]
+
+
+def _summarise(groups: pa.ChunkedArray) -> pa.Array:
+    failures, results = pa.nulls(len(groups), pa.string()), pa.nulls(len(groups), pa.binary())
+    try:
+        results = summarise(groups)
+    except Exception as failure:
+        failures = pa.repeat(str(as_error(failure)), len(groups))
+    jobs = pa.nulls(len(groups), pa.int64())
+    return pa.StructArray.from_arrays([failures, results, jobs], ["failure", "result", "job"])
 
 
 def _scalar(name: str, arguments: str) -> str | None:
