@@ -120,18 +120,26 @@ class Catalog:
 
         `within` has schemas, which give what is stored, and tables, which need no profiling.
         """
-        profiles = {} if within is not None else {p.table.id: p for p in self._searchable(None)}
-        schema = reference(self.source.default_schema())
-        for name in within or ():
-            if (tables := self.schema_tables(name)) is None:
-                found = [self.profile(self.table(name))]
-            else:
-                found, schema = self._searchable(tables), name
-            profiles.update({profile.table.id: profile for profile in found})
-        if not profiles and within != []:
-            raise NotReady(
-                "there is nothing to search: no table has been profiled"
-                + (f" in {', '.join(within)}" if within else ""),
-                f"Run CALL profile_schema({literal(schema)}) first.",
-            )
-        return list(profiles.values())
+        of_schemas, named = self.scope(within)
+        found = self._searchable(of_schemas) + [self.profile(table) for table in named]
+        if not found and within != []:
+            raise self.nothing_to_search(within)
+        return list({profile.table.id: profile for profile in found}.values())
+
+    def scope(self, within: Sequence[str] | None) -> tuple[list[Table] | None, list[Table]]:
+        """The tables of the schemas in `within`, None for all, and the tables that it names."""
+        if within is None:
+            return None, []
+        schemas = {name: self.schema_tables(name) for name in within}
+        return (
+            [table for tables in schemas.values() for table in tables or ()],
+            [self.table(name) for name, tables in schemas.items() if tables is None],
+        )
+
+    def nothing_to_search(self, within: Sequence[str] | None) -> NotReady:
+        schema = within[-1] if within else reference(self.source.default_schema())
+        return NotReady(
+            "there is nothing to search: no table has been profiled"
+            + (f" in {', '.join(within)}" if within else ""),
+            f"Run CALL profile_schema({literal(schema)}) first.",
+        )
