@@ -56,6 +56,14 @@ class Decisions:
             if own[0] == table_id
         ]
 
+    def between(self, source_id: str, target_id: str) -> dict[tuple[str, str], bool]:
+        """By the ids of a column of each table, whether the pair is accepted."""
+        return {
+            (own, other): is_accepted
+            for own, (table_id, other), is_accepted in self.about(source_id)
+            if table_id == target_id
+        }
+
     def save(self, decisions: list[Decision]) -> None:
         self._store.delete_notes([_note(d.target, d.source) for d in decisions])
         self._store.save_notes(
