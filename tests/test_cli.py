@@ -41,9 +41,9 @@ def hostile(command):
     """Two linked tables with hostile names."""
     parent, child, column = identifier(HOSTILE), identifier(HOSTILE + "s"), identifier(HOSTILE)
     with duckdb.connect("hostile.duckdb") as connection:
-        code = f"'K-' || (i % 50 * 7919) AS {column}"
-        connection.execute(f"CREATE TABLE {parent} AS SELECT {code} FROM range(50) t (i)")
-        connection.execute(f"CREATE TABLE {child} AS SELECT {code} FROM range(500) t (i)")
+        code = f"SELECT 'K-' || (i % 50 * 7919) AS {column}"
+        connection.execute(f"CREATE TABLE {parent} AS {code}, i % 3 AS grade FROM range(50) t (i)")
+        connection.execute(f"CREATE TABLE {child} AS {code}, i / 8 AS cost FROM range(500) t (i)")
     return "hostile.duckdb"
 
 
@@ -123,7 +123,7 @@ def test_ctrl_c_stops_a_long_statement(command):
             while not Path("started.csv").exists() and process.poll() is None:
                 time.sleep(0.1)
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130
+            assert process.wait(30) == 130
             assert process.stderr.read().strip() == "ERROR: interrupted"
         finally:
             process.kill()

@@ -60,17 +60,16 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit
         status = _PIPE_CLOSED
-    except (Exception, KeyboardInterrupt) as error:
-        # DuckDB reports Ctrl-C as a RuntimeError.
-        was_stopped = isinstance(error, click.Abort | KeyboardInterrupt) or (
-            type(error) is RuntimeError and "interrupted" in str(error)
-        )
-        complain(Error("interrupted") if was_stopped else _explained(error))
-        status = _INTERRUPTED if was_stopped else _FAILED
+    except (click.Abort, KeyboardInterrupt):
+        complain(Error("interrupted"))
+        status = _INTERRUPTED
+    except Exception as error:
+        complain(_explained(error))
+        status = _FAILED
     sys.exit(status or 0)
 
 
-def _explained(error: BaseException) -> Error:
+def _explained(error: Exception) -> Error:
     if isinstance(error, OSError) and error.strerror:
         return Error(f"{error.filename}: " * bool(error.filename) + error.strerror.lower())
     return as_error(error)

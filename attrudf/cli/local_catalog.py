@@ -142,7 +142,7 @@ def _to_names(source: Source, owner: Owner, notes: list[Note]) -> list[Note]:
 
 
 def _named_places(owner: Owner, tables: list[Table]) -> dict[Place, Place]:
-    places = {}
+    places: dict[Place, Place] = {}
     for table in tables:
         name: str | None = reference(table.schema, table.name)
         if owner.lasting_names is not None:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from attrudf.cli.local_catalog import Owner, local_catalog
 from attrudf.cli.progress import PROGRESS
 from attrudf.engines.duckdb.metadata import OWN_SCHEMA
 from attrudf.engines.duckdb.queries import translated_errors
+from attrudf.engines.duckdb.source import DuckDBSource
 from attrudf.engines.duckdb.store import DuckDBStore
 from attrudf.errors import InvalidArgument
 from attrudf.names import reference
@@ -101,4 +103,32 @@ def _embedded(connection: duckdb.DuckDBPyConnection, title: str) -> Iterator[Dat
             [OWN_SCHEMA],
         ).fetchall()
         with Session(connection, None).catalog(name) as catalog:
-            yield Database(catalog, title, list(map(reference, schemas)), [], connection)
+            assert isinstance(catalog.source, DuckDBSource)
+            with _stopped_by_signals(connection.interrupt, catalog.source.interrupt):
+                yield Database(catalog, title, list(map(reference, schemas)), [], connection)
+
+
+@contextmanager
+def _stopped_by_signals(*interrupts: Callable[[], None]) -> Iterator[None]:
+    """Left to itself, DuckDB lets its other threads finish, and then raises a RuntimeError."""
+    was_stopped = False
+
+    def stop(*_: object) -> None:
+        nonlocal was_stopped
+        was_stopped = True
+        for interrupt in interrupts:
+            interrupt()
+        raise KeyboardInterrupt
+
+    heeded = [
+        s for s in signal.valid_signals() if signal.getsignal(s) is signal.default_int_handler
+    ]
+    for number in heeded:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.default_int_handler)
+        if was_stopped:
+            raise KeyboardInterrupt

@@ -38,7 +38,7 @@ _TOUR = (
 
 def tour() -> Iterator[tuple[str, str, list[str], list[Any]]]:
     """Each question with its SQL, and the columns and rows that this gives."""
-    with connect() as connection:
+    with translated_errors(), connect() as connection:
         _create_tables(connection)
         for question, statement in _TOUR:
             columns = [name for name, *_ in connection.execute(statement).description]

@@ -30,8 +30,4 @@ def json_list_sql(expressions: Iterable[str]) -> str:
 
 def fetch(cursor: duckdb.DuckDBPyConnection, sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     with translated_errors():
-        try:
-            return cursor.execute(sql, parameters).fetchall()
-        except RuntimeError:  # Ctrl-C, after which DuckDB's other threads would go on
-            cursor.interrupt()
-            raise
+        return cursor.execute(sql, parameters).fetchall()

@@ -120,6 +120,9 @@ class DuckDBSource:
         absent = set(ids) - {table.id for table in self.tables(ids)}
         return {table_id for table_id in absent if self._scope.path(table_id)[0] in attached}
 
+    def interrupt(self) -> None:
+        self._cursor.interrupt()
+
     def default_schema(self) -> str:
         return self._scope.schema
 
