@@ -69,6 +69,17 @@ class Columns:
         )
 
     @classmethod
+    def join(cls, parts: Sequence["Columns"]) -> "Columns":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            Traits.join([part.traits for part in parts]),
+            [name for part in parts for name in part.called],
+            np.concatenate([part.families for part in parts]),
+            np.concatenate([part.max_lengths for part in parts]),
+        )
+
+    @classmethod
     def of_signature(cls, signature: Signature) -> "Columns":
         """Values with no name and no declaration."""
         family = _family(signature.kind, "integer" if signature.is_whole_numbers else "")

@@ -4,12 +4,12 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
 from attrudf.matching.value_features import Features, both
-from attrudf.matching.vocabulary import cosines, to_stored, vocabulary
+from attrudf.matching.vocabulary import VECTOR_SCALE, cosines, to_stored, vocabulary
 from attrudf.matching.words import name_words
 from attrudf.signature import Array
 from attrudf.tables import Table
@@ -22,7 +22,7 @@ _LIGHT = 0.3  # the weight of a filler, a single letter or a number
 _PREFIX_LIKENESS, _ABBREVIATION_LIKENESS = 0.85, 0.65
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Name:
     words: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()  # low for a word that many of the table's columns have
@@ -62,16 +62,23 @@ def _weight(word: str) -> float:
 
 
 @lru_cache(maxsize=1 << 16)
-def _spelling(words: tuple[str, ...]) -> list[int]:
-    """The buckets of a name's runs of two and three letters."""
+def _spelling(words: tuple[str, ...]) -> bytes:
+    """A vector of a name's runs of two and three letters."""
     text = f" {''.join(words)} " if words else ""
     grams = {text[i : i + size] for size in (2, 3) for i in range(len(text) - size + 1)}
-    return [zlib.crc32(gram.encode()) % _SPELLING_BUCKETS for gram in grams]
+    buckets = {zlib.crc32(gram.encode()) % _SPELLING_BUCKETS for gram in grams}
+    vector = bytearray(_SPELLING_BUCKETS)
+    for bucket in buckets:
+        vector[bucket] = round(VECTOR_SCALE / len(buckets) ** 0.5)
+    return bytes(vector)
 
 
-def _number(text: str) -> int:
-    """Equal for equal texts, and 0 for none."""
-    return zlib.crc32(text.encode())
+@lru_cache(maxsize=1 << 16)
+def _marks(words: tuple[str, ...]) -> tuple[int, ...]:
+    """Hashes of the whole name, its numbers and its initials; 0 where it has none."""
+    initials = "".join(word[0] for word in words) if len(words) > 1 else ""
+    texts = "".join(words), " ".join(filter(str.isdigit, words)), initials
+    return tuple(zlib.crc32(text.encode()) for text in texts)
 
 
 class Phrases:
@@ -93,20 +100,34 @@ class Phrases:
         self.legibility = ((ranks >= 0)[self.indexes] * self.weights).sum(axis=1)
 
     @classmethod
+    def of_names(cls, names: Sequence[Name]) -> "Phrases":
+        return cls([n.words for n in names], [weight for n in names for weight in n.weights])
+
+    @classmethod
     def unweighted(cls, phrases: Sequence[tuple[str, ...]]) -> "Phrases":
         return cls(phrases, [_weight(word) for phrase in phrases for word in phrase])
 
     @cached_property
     def meanings(self) -> Array:
-        return to_stored((self.vectors[self.indexes] * self.weights[:, :, None]).sum(axis=1))
+        sums = np.zeros((len(self.lengths), self.vectors.shape[1]), np.float32)
+        for indexes, weights in zip(self.indexes.T, self.weights.T, strict=True):
+            sums += self.vectors[indexes] * weights[:, None]
+        return to_stored(sums)
 
     @cached_property
     def last(self) -> Array:
         return self.indexes[np.arange(len(self.lengths)), (self.lengths - 1).clip(0)]
 
+    @cached_property
+    def by_initial(self) -> dict[str, list[tuple[int, str]]]:
+        words = defaultdict(list)
+        for index, word in enumerate(self.words):
+            words[word[:1]].append((index, word))
+        return words
+
     def found_in(self, others: "Phrases", likeness: Array) -> Array:
         """For each pair, how well this side's words are met among the other's."""
-        best = likeness[:, others.indexes.T].max(axis=1)
+        best = reduce(np.maximum, (likeness.take(own, axis=1) for own in others.indexes.T))
         total = np.zeros((len(self.lengths), len(others.lengths)), np.float32)
         for indexes, weights in zip(self.indexes.T, self.weights.T, strict=True):
             total += best[indexes] * weights[:, None]
@@ -116,23 +137,17 @@ class Phrases:
 class Names:
     def __init__(self, names: Sequence[Name]) -> None:
         words = [name.words for name in names]
-        self.own = Phrases(words, [weight for name in names for weight in name.weights])
+        self.own = Phrases.of_names(names)
         self.tables = Phrases.unweighted([name.table_words for name in names])
-        self.whole = np.array([_number("".join(own)) for own in words])
-        self.digits = np.array([_number(" ".join(filter(str.isdigit, own))) for own in words])
-        self.initials = np.array(
-            [_number("".join(word[0] for word in own)) if len(own) > 1 else 0 for own in words]
-        )
-        spellings = np.zeros((len(names), _SPELLING_BUCKETS), np.float32)
-        for row, own in zip(spellings, words, strict=True):
-            row[_spelling(own)] = 1
-        self.spellings = to_stored(spellings)
+        self.whole, self.digits, self.initials = np.array(list(map(_marks, words))).reshape(-1, 3).T
+        spellings = np.frombuffer(b"".join(map(_spelling, words)), np.int8)
+        self.spellings = spellings.reshape(-1, _SPELLING_BUCKETS)
 
 
 def name_features(some: Names, others: Names, topics: tuple[Array, Array]) -> Features:
     """`topics` are the mean vectors of the words in each side's values."""
     own, other = some.own, others.own
-    spelt, meant = _word_likeness(own, other)
+    spelt, meant = word_likeness(own, other)
     features = {
         "same_name": (some.whole[:, None] == others.whole) & (others.whole != 0),
         "spelling": cosines(some.spellings, others.spellings),
@@ -151,29 +166,26 @@ def name_features(some: Names, others: Names, topics: tuple[Array, Array]) -> Fe
     features |= both("meant", own.found_in(other, meant), other.found_in(own, meant.T).T)
     # stores.code against store_code: the table's name supplies the missing word.
     features["table_word"] = np.maximum(
-        np.minimum(_found(own, others.tables), 1 - found[0]),
-        np.minimum(_found(other, some.tables).T, 1 - found[1]),
+        np.minimum(words_found(own, others.tables), 1 - found[0]),
+        np.minimum(words_found(other, some.tables).T, 1 - found[1]),
     )
     return features
 
 
-def _found(some: Phrases, others: Phrases) -> Array:
-    return some.found_in(others, _spelling_likeness(some.words, others.words))
+def words_found(some: Phrases, others: Phrases) -> Array:
+    return some.found_in(others, spelling_likeness(some, others))
 
 
-def _word_likeness(some: Phrases, others: Phrases) -> tuple[Array, Array]:
+def word_likeness(some: Phrases, others: Phrases) -> tuple[Array, Array]:
     """Of each word with each: by spelling, and by spelling or meaning."""
-    spelt = _spelling_likeness(some.words, others.words)
+    spelt = spelling_likeness(some, others)
     return spelt, np.maximum(spelt, cosines(some.vectors, others.vectors))
 
 
-def _spelling_likeness(some: list[str], others: list[str]) -> Array:
-    likeness = np.zeros((len(some), len(others)), np.float32)
-    by_initial = defaultdict(list)
-    for column, other in enumerate(others):
-        by_initial[other[:1]].append((column, other))
-    for row, word in enumerate(some[1:], start=1):
-        for column, other in by_initial[word[0]]:
+def spelling_likeness(some: Phrases, others: Phrases) -> Array:
+    likeness = np.zeros((len(some.words), len(others.words)), np.float32)
+    for row, word in enumerate(some.words[1:], start=1):
+        for column, other in others.by_initial.get(word[0], ()):
             short, long = (word, other) if len(word) < len(other) else (other, word)
             if word == other:
                 likeness[row, column] = 1

@@ -1,7 +1,7 @@
 """The fitted networks, made by benchmarks/fitting."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
 from itertools import count, takewhile
@@ -33,7 +33,9 @@ class Network:
 class Model:
     pair: Network  # two columns alone
     table: Network  # a pair among the other columns of its two tables
-    search: Network  # a column among the others of a catalog
+    link: Network  # two columns alone that may be from anywhere in a catalog
+    crowd: Network  # such a pair among its rivals in the catalog
+    rough: Network  # a quick estimate of `link`
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Model":
@@ -41,7 +43,7 @@ class Model:
             keys = takewhile(arrays.__contains__, (f"{name}{depth}" for depth in count()))
             return Network(tuple(arrays[key] for key in keys))
 
-        return cls(network("pair"), network("table"), network("search"))
+        return cls(*(network(field.name) for field in fields(cls)))
 
     def arrays(self) -> dict[str, Array]:
         return {

@@ -33,6 +33,11 @@ class Sets:
         limits[~are_whole] = joined[sizes.cumsum()[~are_whole] - 1]
         return cls(joined.astype(np.uint32), weights.astype(np.float16), sizes, limits)
 
+    @classmethod
+    def join(cls, parts: Sequence["Sets"]) -> "Sets":
+        fields = zip(*((p.hashes, p.weights, p.sizes, p.limits) for p in parts), strict=True)
+        return cls(*map(np.concatenate, fields))
+
     @property
     def owners(self) -> Array:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
@@ -54,7 +59,8 @@ class Sets:
     @cached_property
     def _by_hash(self) -> tuple[Array, Array, Array]:
         order = self.hashes.argsort()
-        return self.hashes[order], self.owners[order], self.weights[order].astype(np.float32)
+        owners = np.arange(len(self.sizes), dtype=np.min_scalar_type(len(self.sizes)))
+        return self.hashes[order], owners.repeat(self.sizes)[order], self.weights[order]
 
     def shared(self, others: "Sets") -> tuple[Array, Array]:
         """For each pair, the members in both sketches, and the sum of their weights' products."""
@@ -64,10 +70,17 @@ class Sets:
         lengths = hashes.searchsorted(own_hashes, side="right") - starts
         found = ranges(starts, lengths)
         shape = len(self.sizes), len(others.sizes)
-        pairs = np.repeat(own_owners * shape[1], lengths) + owners[found]
-        products = np.repeat(own_weights, lengths) * weights[found]
+        pairs = np.repeat(own_owners.astype(np.intp) * shape[1], lengths) + owners[found]
+        products = np.repeat(own_weights.astype(np.float32), lengths) * weights[found]
         counts, mass = (np.bincount(pairs, w, shape[0] * shape[1]) for w in (None, products))
         return counts.reshape(shape), mass.reshape(shape)
+
+    def shared_with_one(self, hashes: Array) -> Array:
+        """For each set, how many of some hashes it holds. The time is that of the hits."""
+        ordered, owners, _ = self._by_hash
+        runs = map(slice, ordered.searchsorted(hashes), ordered.searchsorted(hashes, side="right"))
+        hits = np.concatenate([owners[:0], *(owners[run] for run in runs)])
+        return np.bincount(hits, minlength=len(self.sizes))
 
     def comparable(self, others: "Sets") -> Array:
         """For each pair, how many members of this side lie where the other's sketch is whole."""

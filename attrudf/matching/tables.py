@@ -1,7 +1,7 @@
 """Matching the columns of two tables, judged together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from attrudf.errors import LimitExceeded
 from attrudf.matching.columns import Columns
 from attrudf.matching.context import CERTAIN, table_context
 from attrudf.matching.evidence import ACCEPTED, evidence
-from attrudf.matching.network import Model, shipped_model, to_confidences
+from attrudf.matching.network import shipped_model, to_confidences
 from attrudf.matching.pairs import Pairs, judge_pairs
 from attrudf.signature import Array
 from attrudf.tables import ColumnProfile, TableProfile
@@ -29,76 +29,70 @@ class Match(NamedTuple):
     evidence: str
 
 
-@dataclass(frozen=True)
-class Judgement:
-    """Matrices with a row for each source column, and a column for each target column."""
-
-    confidences: Array  # 1 where accepted, 0 where rejected
-    pairs: Pairs
-    is_accepted: Array
-    is_rejected: Array
-
-
 def table_confidences(
     source: TableProfile, target: TableProfile, *, use_names: bool = True
 ) -> Array:
     """For each of `source.columns`, the chance that it matches each of `target.columns`."""
-    sides = (Columns.of(profile.columns, use_names=use_names) for profile in (source, target))
-    return judge(*sides).confidences
+    pairs = _pairs(source, target, use_names=use_names)
+    return settle(pairs, np.zeros(pairs.logits.shape, np.int8))
 
 
 def match_profiles(
     source: TableProfile,
     target: TableProfile,
-    verdicts: Verdicts | None = None,
+    verdicts: Verdicts,
     *,
     top_k: int = 1,
     min_confidence: float = SUGGESTED,
-    use_names: bool = True,
 ) -> list[Match]:
     """For each target column in turn, its best source columns."""
-    decided = np.zeros((len(source.columns), len(target.columns)), np.int8)
-    rows, columns = ({p.column.id: i for i, p in enumerate(s.columns)} for s in (source, target))
-    for (source_id, target_id), is_accepted in (verdicts or {}).items():
-        if source_id in rows and target_id in columns:
-            decided[rows[source_id], columns[target_id]] = 1 if is_accepted else -1
-    own, other = (Columns.of(profile.columns, use_names=use_names) for profile in (source, target))
-    judged = judge(own, other, decided)
+    source_ids, target_ids = ([p.column.id for p in side.columns] for side in (source, target))
+    decided = decision_matrix(source_ids, target_ids, verdicts)
+    pairs = _pairs(source, target, use_names=True)
+    confidences = settle(pairs, decided)
     by_name = np.argsort([profile.column.name for profile in source.columns])
-    ranked = by_name[np.argsort(-judged.confidences[by_name], axis=0, kind="stable")]
-    is_wanted = (judged.confidences >= min_confidence) & ~judged.is_rejected
+    ranked = by_name[np.argsort(-confidences[by_name], axis=0, kind="stable")]
+    is_wanted = (confidences >= min_confidence) & (decided >= 0)
     return [
         Match(
-            *(source.columns[row], profile, float(judged.confidences[row, column])),
-            ACCEPTED if judged.is_accepted[row, column] else evidence(judged.pairs, row, column),
+            *(source.columns[row], profile, float(confidences[row, column])),
+            ACCEPTED if decided[row, column] else evidence(pairs, row, column),
         )
         for column, (profile, best) in enumerate(zip(target.columns, ranked.T, strict=True))
-        for row in best[is_wanted[best, column]][:top_k]
+        for row in best[is_wanted[best, column]][:top_k].tolist()
     ]
 
 
-def judge(
-    source: Columns, target: Columns, decided: Array | None = None, model: Model | None = None
-) -> Judgement:
-    """`decided` holds 1 for an accepted pair and -1 for a rejected one."""
-    shape = len(source), len(target)
-    if shape[0] * shape[1] > MOST_PAIRS:
+def _pairs(source: TableProfile, target: TableProfile, *, use_names: bool) -> Pairs:
+    widths = len(source.columns), len(target.columns)
+    if widths[0] * widths[1] > MOST_PAIRS:
         raise LimitExceeded(
-            f"cannot match {shape[0]} columns with {shape[1]}: the limit is {MOST_PAIRS} pairs",
+            f"cannot match {widths[0]} columns with {widths[1]}: the limit is {MOST_PAIRS} pairs",
             "Match views that hold some of the columns.",
         )
-    decided = np.zeros(shape, np.int8) if decided is None else decided
-    is_accepted, is_rejected = decided > 0, decided < 0
+    own, other = (Columns.of(side.columns, use_names=use_names) for side in (source, target))
+    return judge_pairs(own, other, shipped_model().pair)
+
+
+def decision_matrix(source_ids: list[str], target_ids: list[str], verdicts: Verdicts) -> Array:
+    """1 for an accepted pair, -1 for a rejected one."""
+    decided = np.zeros((len(source_ids), len(target_ids)), np.int8)
+    for (source_id, target_id), is_accepted in verdicts.items():
+        if source_id in source_ids and target_id in target_ids:
+            cell = source_ids.index(source_id), target_ids.index(target_id)
+            decided[cell] = 1 if is_accepted else -1
+    return decided
+
+
+def settle(pairs: Pairs, decided: Array) -> Array:
+    """The confidence of each pair among the others: 1 where accepted, 0 where rejected."""
     if not decided.size:
-        return Judgement(np.zeros(shape), Pairs(np.zeros(shape), {}), is_accepted, is_rejected)
-    model = model or shipped_model()
-    pairs = judge_pairs(source, target, model.pair)
+        return np.zeros(decided.shape)
+    is_accepted, is_rejected = decided > 0, decided < 0
     is_taken = is_accepted.any(axis=0) | is_accepted.any(axis=1, keepdims=True)
-    anchored = np.select(
-        [is_accepted, is_rejected, is_taken],
-        [CERTAIN, -CERTAIN, np.minimum(pairs.logits, 0)],
-        pairs.logits,
-    ).astype(np.float32)
-    confidences = to_confidences(model.table.logits(table_context(replace(pairs, logits=anchored))))
+    anchored = np.where(is_taken, np.minimum(pairs.logits, 0), pairs.logits)
+    anchored[is_accepted], anchored[is_rejected] = CERTAIN, -CERTAIN
+    context = table_context(replace(pairs, logits=anchored))
+    confidences = to_confidences(shipped_model().table.logits(context))
     confidences[is_accepted], confidences[is_rejected] = 1, 0
-    return Judgement(confidences, pairs, is_accepted, is_rejected)
+    return confidences

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from attrudf.matching.sets import Sets
-from attrudf.matching.vocabulary import to_stored, vocabulary
+from attrudf.matching.vocabulary import VECTOR_SCALE, to_stored, vocabulary
 from attrudf.signature import Array, Form, Signature
 from attrudf.signature.model import LENGTH_BUCKETS, TALLIES, TALLY_COUNT
 from attrudf.signature.sketches import WORD_SKETCH_SIZE
@@ -15,6 +16,7 @@ QUANTILES = 20  # the minimum, the maximum, and what lies evenly between
 SHARE_SCALE = 127
 _LOWER, _UPPER, _DIGITS = slice(0, 26), slice(26, 52), slice(52, 62)
 _DELIMITERS, _CLASSES = slice(62, 95), slice(95, 103)
+_SHARE_OF_ANGLE = np.sin(np.linspace(0, np.pi / 2, SHARE_SCALE + 1, dtype=np.float32)) ** 2
 _LARGEST = 1e30  # keeps differences and squares finite
 
 
@@ -38,6 +40,28 @@ class Traits:
         return Traits(
             *(figures, shares, directions, self.quantiles[chosen]),
             *(self.values[chosen], self.words[chosen]),
+        )
+
+    @cached_property
+    def distributions(self) -> dict[str, tuple[Array, Array]]:
+        """Shares, and their logarithms with some room left for what was not seen."""
+        parts = ("letters", "capitals", "digits", "delimiters", "classes")
+        present = _SHARE_OF_ANGLE[np.concatenate([self.shares[name] for name in parts], axis=1)]
+        shares = {"characters": np.concatenate([present, 1 - present], axis=1)}
+        for name in ("lengths", "shapes"):
+            shares[name] = (self.directions[name] / np.float32(VECTOR_SCALE)) ** 2
+        unseen = 0.3 / (self.figures["count"].clip(max=300)[:, None] + 10)
+        return {name: (share, np.log(share + unseen)) for name, share in shares.items()}
+
+    @classmethod
+    def join(cls, parts: Sequence["Traits"]) -> "Traits":
+        figures, shares, directions = (
+            {name: np.concatenate([group[name] for group in groups]) for name in groups[0]}
+            for groups in zip(*((p.figures, p.shares, p.directions) for p in parts), strict=True)
+        )
+        return cls(
+            *(figures, shares, directions, np.concatenate([part.quantiles for part in parts])),
+            *(Sets.join([p.values for p in parts]), Sets.join([p.words for p in parts])),
         )
 
     @classmethod

@@ -39,6 +39,7 @@ def value_features(some: Traits, others: Traits) -> Features:
         features[f"{name}_surprise"] = np.log1p(squares / noise)
     for name, own in some.directions.items():
         features[name] = np.sqrt((1 - cosines(own, others.directions[name])).clip(0))
+    features |= _divergences(some, others)
     features |= _overlap("values", some.values, others.values)
     features |= _overlap("words", some.words, others.words)
     return features | _number_features(some, others, noise)
@@ -48,6 +49,22 @@ def squared_distances(some: Array, others: Array) -> Array:
     some, others = some.astype(np.float32), others.astype(np.float32)
     squares = np.einsum("ij,ij->i", some, some)[:, None] + np.einsum("ij,ij->i", others, others)
     return (squares - 2 * some @ others.T) / SHARE_SCALE**2
+
+
+def _divergences(some: Traits, others: Traits) -> Features:
+    """How unlikely the side with fewer values is as a draw from the other, as Bayes would ask."""
+    lean = (1 + np.sign(others.figures["distinct"] - some.figures["distinct"][:, None])) / 2
+    features = {}
+    for name, own in some.distributions.items():
+        other = others.distributions[name]
+        forth, back = _divergence(own, other), _divergence(other, own).T
+        features[f"{name}_divergence"] = np.sqrt((lean * forth + (1 - lean) * back).clip(0) + 0.01)
+    return features
+
+
+def _divergence(some: tuple[Array, Array], others: tuple[Array, Array]) -> Array:
+    (shares, logs), (_, other_logs) = some, others
+    return np.einsum("ij,ij->i", shares, logs)[:, None] - shares @ other_logs.T
 
 
 def _overlap(name: str, some: Sets, others: Sets) -> Features:

@@ -1,20 +1,21 @@
 """Calls that look for the matches of one column."""
 
+from math import isfinite
 from typing import NamedTuple
-
-import numpy as np
 
 from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decisions, column_key
+from attrudf.catalog.index import Candidates
+from attrudf.catalog.search import Query, search
 from attrudf.errors import InvalidArgument
 from attrudf.matching import paper
 from attrudf.matching.arguments import AUTO, check_count, check_share, known_method
 from attrudf.matching.columns import Columns
-from attrudf.matching.evidence import ACCEPTED, evidence
-from attrudf.matching.search import search_confidences, signature_confidence
+from attrudf.matching.similarity import similarity
 from attrudf.matching.tables import SUGGESTED
 from attrudf.operations.declaration import ColumnToRead, Examples, Within, sql_function, sql_scalar
 from attrudf.signature import Texts, compute_signatures, decode
+from attrudf.tables import ColumnProfile
 
 
 class RankedColumn(NamedTuple):
@@ -31,48 +32,25 @@ class Suggestion(NamedTuple):
     evidence: str
 
 
-def _ranked(catalog, query, key, within):  # type: ignore[no-untyped-def]
-    decisions = Decisions(catalog.store)
-    found = [p for table in catalog.search(within) for p in table.columns]
-    verdicts = {p: key and decisions.verdict(key, column_key(p.table, p.column)) for p in found}
-    found = [p for p in found if column_key(p.table, p.column) != key and verdicts[p] is not False]
-    found.sort(key=lambda p: p.reference)
-    confidences, pairs = search_confidences(query, Columns.of(found))
-    confidences[[bool(verdicts[p]) for p in found]] = 1
-    return found, confidences, pairs
-
-
-def _suggest(catalog, query, key, top_k, min_confidence, within):  # type: ignore[no-untyped-def]
-    check_count("top_k", top_k)
-    check_share("min_confidence", min_confidence)
-    found, confidences, pairs = _ranked(catalog, query, key, within)
-    return [
-        Suggestion(
-            *(rank, found[i].reference, confidences[i]),
-            ACCEPTED if confidences[i] == 1 else evidence(pairs, 0, i),
-        )
-        for rank, i in enumerate(np.argsort(-confidences, kind="stable")[:top_k], start=1)
-        if confidences[i] >= min_confidence
-    ]
-
-
 @sql_function
 def match_column(
     catalog: Catalog, column_name: ColumnToRead, method: str = AUTO, within: Within = None
 ) -> list[RankedColumn]:
     """Every other column of the catalog, best first. A named method puts its figure in score."""
     method = known_method(method)
-    table, column = catalog.column(column_name)
-    own = catalog.profile(table, [column]).columns
-    found, confidences, _ = _ranked(catalog, Columns.of(own), column_key(table, column), within)
-    order, scores = np.argsort(-confidences, kind="stable"), confidences
+    profile = _profile(catalog, column_name)
+    found = search(Candidates(catalog, within), _query(catalog, profile))
+    scores: list[float | None] = [one.confidence for one in found]
     if method != AUTO:
-        order, scores = paper.classify(method, own[0].signature, [p.signature for p in found])
+        signatures = {p.reference: p.signature for t in catalog.search(within) for p in t.columns}
+        found = sorted((f for f in found if f.reference in signatures), key=lambda f: f.reference)
+        training = [signatures[one.reference] for one in found]
+        order, figures = paper.classify(method, profile.signature, training)
+        found = [found[index] for index in order]
+        scores = [figure if isfinite(figure) else None for figure in figures[order].tolist()]
     return [
-        RankedColumn(
-            rank, found[i].reference, scores[i] if np.isfinite(scores[i]) else None, confidences[i]
-        )
-        for rank, i in enumerate(order, start=1)
+        RankedColumn(rank, one.reference, score, one.confidence)
+        for rank, (one, score) in enumerate(zip(found, scores, strict=True), start=1)
     ]
 
 
@@ -85,9 +63,8 @@ def suggest_matches(
     within: Within = None,
 ) -> list[Suggestion]:
     """The columns of the catalog that hold the same thing as this one. No row means no match."""
-    table, column = catalog.column(column_name)
-    query = Columns.of(catalog.profile(table, [column]).columns)
-    return _suggest(catalog, query, column_key(table, column), top_k, min_confidence, within)
+    query = _query(catalog, _profile(catalog, column_name))
+    return _suggest(catalog, query, top_k, min_confidence, within)
 
 
 @sql_function
@@ -102,7 +79,8 @@ def match_values(
     (signature,) = compute_signatures([Texts.of(examples)])
     if not signature.count:
         raise InvalidArgument("examples holds no value", "Give a few: ARRAY['NY-01', 'CA-17'].")
-    return _suggest(catalog, Columns.of_signature(signature), None, top_k, min_confidence, within)
+    query = Query(Columns.of_signature(signature), None, {})
+    return _suggest(catalog, query, top_k, min_confidence, within)
 
 
 @sql_scalar
@@ -110,5 +88,30 @@ def signature_similarity(a: bytes, b: bytes, method: str = AUTO) -> float:
     """How alike two signatures are, from 0 to 1."""
     method = known_method(method)
     if method == AUTO:
-        return signature_confidence(decode(a), decode(b))
+        return similarity(decode(a), decode(b))
     return paper.similarity(method, decode(a), decode(b))
+
+
+def _profile(catalog: Catalog, column_name: str) -> ColumnProfile:
+    table, column = catalog.column(column_name)
+    return catalog.profile(table, [column]).columns[0]
+
+
+def _query(catalog: Catalog, profile: ColumnProfile) -> Query:
+    decided = Decisions(catalog.store).about(profile.table.id)
+    verdicts = {
+        other: is_accepted for own, other, is_accepted in decided if own == profile.column.id
+    }
+    return Query(Columns.of([profile]), column_key(profile.table, profile.column), verdicts)
+
+
+def _suggest(
+    catalog: Catalog, query: Query, top_k: int, min_confidence: float, within: list[str] | None
+) -> list[Suggestion]:
+    check_count("top_k", top_k)
+    check_share("min_confidence", min_confidence)
+    found = search(Candidates(catalog, within), query, top_k, min_confidence)
+    return [
+        Suggestion(rank, one.reference, one.confidence, one.evidence)
+        for rank, one in enumerate(found, start=1)
+    ]

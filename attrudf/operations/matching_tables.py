@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decision, Decisions, column_key
+from attrudf.catalog.index import Candidates
+from attrudf.catalog.relevance import RelevantTable, relevant
 from attrudf.matching.arguments import check_count, check_share
-from attrudf.matching.tables import SUGGESTED, Match, Verdicts, match_profiles
+from attrudf.matching.tables import SUGGESTED, Match, match_profiles
 from attrudf.operations.declaration import TableToRead, Within, sql_function
-from attrudf.tables import Table
 
 
 class TableMatch(NamedTuple):
@@ -56,18 +57,10 @@ def _matches(
     tables = catalog.table(source), catalog.table(target)
     return match_profiles(
         *map(catalog.profile, tables),
-        verdicts(Decisions(catalog.store), *tables),
+        Decisions(catalog.store).between(*(table.id for table in tables)),
         top_k=top_k,
         min_confidence=min_confidence,
     )
-
-
-def verdicts(decisions: Decisions, source: Table, target: Table) -> Verdicts:
-    return {
-        (own, other): is_accepted
-        for own, (table_id, other), is_accepted in decisions.about(source.id)
-        if table_id == target.id
-    }
 
 
 def _row(match: Match) -> TableMatch:
@@ -75,29 +68,12 @@ def _row(match: Match) -> TableMatch:
     return TableMatch(*names, match.confidence, match.evidence)
 
 
-class RelevantTable(NamedTuple):
-    table_name: str
-    relevance: float
-    matched_columns: int
-
-
 @sql_function
 def relevant_tables(
     catalog: Catalog, target: TableToRead, min_relevance: float = 0.1, within: Within = None
 ) -> list[RelevantTable]:
-    """The tables that could fill the target, by the mean confidence of its columns' best matches."""
+    """The tables that could fill the target. Relevance is the mean, over the target's columns,
+    of the confidence that match_tables gives the best match."""
     check_share("min_relevance", min_relevance)
-    wanted = catalog.profile(catalog.table(target))
-    decisions = Decisions(catalog.store)
-    rows = []
-    for profile in catalog.search(within):
-        if profile.table.id != wanted.table.id:
-            decided = verdicts(decisions, profile.table, wanted.table)
-            best = [
-                m.confidence for m in match_profiles(profile, wanted, decided, min_confidence=0)
-            ]
-            relevance = round(sum(best) / max(len(wanted.columns), 1), 6)
-            matched = sum(confidence >= SUGGESTED for confidence in best)
-            rows.append(RelevantTable(profile.table.reference, relevance, matched))
-    kept = (row for row in rows if row.relevance >= min_relevance)
-    return sorted(kept, key=lambda row: (-row.relevance, row.table_name))
+    profile = catalog.profile(catalog.table(target))
+    return relevant(Candidates(catalog, within), profile, Decisions(catalog.store), min_relevance)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.cluster.hierarchy import DisjointSet
 
 from attrudf.engines import SAMPLE_ROWS
 from attrudf.engines.arrow import to_texts
@@ -81,3 +82,21 @@ def profile(name: str, raws: Sequence[Raw], table_id: str | None = None) -> Tabl
 
 def as_text(raw: Raw) -> Raw:
     return replace(raw, data_type="text", texts=replace(raw.texts.canonical(), kind=Kind.TEXT))
+
+
+def key_families(database: Path) -> dict[tuple[str, str], int]:
+    """A number for each column of a declared key, the same for all that foreign keys connect."""
+    families = DisjointSet()
+    for key in records(database / "primary_keys.csv"):
+        for column in key["columns"].split("|"):
+            families.add((key["table"], column))
+    for key in records(database / "foreign_keys.csv"):
+        sides = [
+            [(key[f"{side}_table"], column) for column in key[f"{side}_columns"].split("|")]
+            for side in ("child", "parent")
+        ]
+        for child, parent in zip(*sides, strict=True):
+            families.add(child)
+            families.add(parent)
+            families.merge(child, parent)
+    return {place: i for i, family in enumerate(families.subsets()) for place in family}

@@ -173,3 +173,9 @@ def as_labels(raw: Raw, rng: Random) -> Raw:
     labels += [common_word(rng) for _ in range(rng.choice([0, 0, 2, 8]))]
     labels += rng.sample(_FILLINGS, rng.randint(0, 2))
     return replace(raw, texts=Texts.of(labels if is_list else [], raw.texts.kind))
+
+
+def cryptic_name(rng: Random) -> str:
+    """One that says nothing of the column, or the wrong thing."""
+    word = common_word(rng)
+    return rng.choice([random_word(rng), random_word(rng)[:3], word, _shortened(word, rng), "c1"])

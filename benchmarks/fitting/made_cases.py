@@ -19,7 +19,7 @@ _SHARE_OF_WIDE = 0.07
 
 
 def originals(corpus: Path) -> list[list[Original]]:
-    """The tables of each database, subject and R package. None is one that matching is scored on."""
+    """The tables of each database, subject and R package. Matching is scored on none."""
     groups = [
         [Original(file.stem, read_table(file)) for file in sorted(database.glob("*.parquet"))]
         for database in folders(corpus / "keys")
@@ -51,7 +51,7 @@ def made_cases(groups: list[list[Original]], count: int, seed: int) -> Iterator[
     for _ in range(count):
         table = rng.choice(rng.choices(groups, weights)[0])
         source, target = _split(table, rng)
-        is_unrelated = rng.random() < 0.05
+        is_unrelated = rng.random() < 0.1
         if is_unrelated:
             target = _strangers(rng.choice(free), table, rng) or target
         elif rng.random() < 0.3:
@@ -136,7 +136,7 @@ def disguised(columns: list[Raw], table_name: str, rng: Random, *, renaming: flo
         if rng.random() < respelling:
             raw = disguises.disguise_values(raw, rng)
         if is_cryptic:
-            raw = replace(raw, name=disguises.random_word(rng))
+            raw = replace(raw, name=disguises.cryptic_name(rng))
         elif rng.random() < renaming:
             raw = replace(raw, name=disguises.disguise_name(raw, table_name, rng))
         if has_lengths:
