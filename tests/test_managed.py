@@ -5,6 +5,7 @@ import stat
 import subprocess
 from pathlib import Path
 
+import duckdb
 import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
@@ -133,19 +134,22 @@ def test_decisions_follow_names_through_a_restore(command, managed, plain_server
 def test_no_signature_answers_for_another_table_with_its_oid(command, managed, plain_server):
     """Copies of one database have the same OIDs, and start with the same counters."""
     managed.execute("CREATE TABLE t AS SELECT i FROM generate_series(1, 50) AS i")
+    managed.execute("CREATE TABLE u AS SELECT 1 AS j")
     managed.connection.close()
     url = make_conninfo(plain_server.url, dbname=f"{managed.role}_copy")
     found = []
     with psycopg.connect(plain_server.url, autocommit=True) as admin:
-        for modulus in (5, 7):
+        for modulus, tables in ((5, ["t", "u"]), (7, ["t"])):
             admin.execute(f"CREATE DATABASE {managed.role}_copy TEMPLATE {managed.role}")
             with psycopg.connect(url, autocommit=True) as connection:
                 connection.execute(f"UPDATE t SET i = i % {modulus}")
                 connection.execute("SELECT pg_stat_force_next_flush()")
-            found += command("profile", url, *JSON).fields("distinct_count")
+            found += command("profile", url, *tables, *JSON).fields("distinct_count")
             admin.execute(f"DROP DATABASE {managed.role}_copy WITH (FORCE)")
-    assert found == [(5,), (7,)]
-    assert len(local_catalogs()) == 1
+    assert found == [(5,), (1,), (7,)]
+    (path,) = local_catalogs()
+    with duckdb.connect(path) as catalog:  # nor is the first copy's u left for a search to find
+        assert catalog.sql("SELECT count(*) FROM attrudf.profiles").fetchall() == [(1,)]
 
 
 def test_views_of_other_roles_are_read_only_when_named(command, managed):
