@@ -21,6 +21,7 @@ from .connection import ServerConnection, connection_class
 from .failures import describe_failure
 
 _SECONDS_BETWEEN_NOTICES = 5
+_STEPS_BETWEEN_NOTICES = 1000
 
 
 def call(plpy: Any, version: str, name: str, arguments: str) -> list[Any]:
@@ -79,7 +80,8 @@ def _notices(plpy: Any) -> Progress:
 
     def report(task: str, done: int, total: int) -> None:
         nonlocal last_notice
-        if time.monotonic() - last_notice > _SECONDS_BETWEEN_NOTICES:
+        is_due = time.monotonic() - last_notice > _SECONDS_BETWEEN_NOTICES
+        if is_due or (done and done % _STEPS_BETWEEN_NOTICES == 0):
             plpy.notice(f"{task}: {done} of {total}")
             last_notice = time.monotonic()
 

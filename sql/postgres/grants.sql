@@ -38,7 +38,9 @@ BEGIN
         LOOP
             EXECUTE format('REVOKE ALL ON %s FROM %s', member.object, grantee);
         END LOOP;
-        IF member.rights IS NOT NULL THEN
+        IF member.rights IS NULL THEN
+            EXECUTE format('REVOKE ALL ON %s FROM PUBLIC', member.object);
+        ELSE
             EXECUTE format('GRANT %s ON %s TO PUBLIC', member.rights, member.object);
         END IF;
     END LOOP;

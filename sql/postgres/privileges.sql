@@ -9,7 +9,11 @@ CREATE OR REPLACE VIEW attrudf.readable_tables AS
 SELECT
     c.oid AS relation,
     row_security_active(c.oid) AS is_filtered,
-    pg_has_role(c.relowner, 'USAGE') AS is_owned
+    pg_has_role(c.relowner, 'USAGE') AS is_owned,
+    -- Its rows, or some of them, may depend on who asks.
+    c.relkind IN ('v', 'f') OR c.relhassubclass AND EXISTS (
+        SELECT FROM pg_inherits JOIN pg_foreign_table ON ftrelid = inhrelid
+    ) AS may_be_computed
 FROM pg_class AS c
 WHERE has_any_column_privilege(c.oid, 'SELECT')
     AND has_schema_privilege(c.relnamespace, 'USAGE')
@@ -68,7 +72,7 @@ WHERE (n.author IS NULL OR n.author = (SELECT role FROM attrudf.caller))
         SELECT FROM unnest(n.relations, n.column_numbers) AS a (relation, number)
         WHERE CASE has_column_privilege(a.relation, a.number, 'SELECT')
             WHEN true THEN (
-                SELECT NOT t.is_filtered OR n.author IS NOT NULL
+                SELECT NOT t.is_filtered OR n.is_filtered AND n.author IS NOT NULL
                 FROM attrudf.readable_tables AS t
                 WHERE t.relation = a.relation
             ) IS NOT true AND NOT (n.outlives_places AND pg_is_other_temp_schema(

@@ -164,6 +164,23 @@ connection.close()  # while the last call is still winding down
 """
 
 
+CLOSE_AT_ONCE = f"""
+import contextlib, gc, threading, attrudf, duckdb
+with attrudf.connect() as connection, contextlib.suppress(duckdb.InterruptException):
+    connection.execute("CREATE VIEW endless AS SELECT range AS v FROM range({10**15})")
+    timer = threading.Timer(1, connection.interrupt)
+    # In place of hashing every row, so that the call gets as far as reading them.
+    attrudf.engines.duckdb.source.DuckDBSource.fingerprint = lambda *_: timer.start()
+    connection.execute("CALL profile_schema('main', exact => true)")
+del connection
+gc.collect()
+"""
+
+
+def test_a_connection_closes_while_its_stopped_call_is_still_reading():
+    subprocess.run([sys.executable, "-c", CLOSE_AT_ONCE], check=True, timeout=6 * PROMPTLY)
+
+
 def test_ctrl_c_stops_a_duckdb_call():
     command = [sys.executable, "-c", CTRL_C]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

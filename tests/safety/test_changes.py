@@ -57,7 +57,8 @@ def holders_of_addresses(db):
     ).fetchall()
     return db.column(
         "SELECT table_name || '.' || column_name FROM column_signatures WHERE table_schema = 'seen'"
-        " AND table_name <> 'clients' AND (signature_json(signature) -> 'features' ->> '@')::float8 > 0"
+        " AND table_name <> 'clients'"
+        " AND (signature_json(signature) -> 'features' ->> '@')::float8 > 0"
     )
 
 
@@ -82,11 +83,14 @@ def test_changes_in_plain_duckdb_between_sessions(tmp_path, change):
     steps, holder = CHANGES[change]
     with attrudf.connect(tmp_path / "d.duckdb") as connection:
         prepare(Database(connection))
+        connection.execute("CALL accept_match('customers.email', 'clients.email')")
     with duckdb.connect(tmp_path / "d.duckdb") as connection:
         Database(connection).execute(*steps)
     with attrudf.connect(tmp_path / "d.duckdb") as connection:
         db = Database(connection)
         assert set(holders_of_addresses(db)) <= {holder}
+        if change == "swap tables":
+            assert db.column("SELECT source FROM match_decisions") == [holder]
         db.rows("SELECT * FROM forget_import('seen')")
         db.profile()
         assert holders_of_addresses(db) == ([holder] if holder else [])

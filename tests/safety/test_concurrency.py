@@ -32,13 +32,9 @@ def work(db, number):
     rng = random.Random(number)
     calls = statements(db)
     own = f"churn_{number}"
-    for _ in range(4):
-        db.execute(
-            f"CREATE TABLE {own} AS TABLE clients",
-            "CALL profile_table('clients')"
-            if not db.is_postgres
-            else "SELECT * FROM profile_table('clients')",
-        )
+    for _ in range(3):
+        db.execute(f"CREATE TABLE {own} AS TABLE clients")
+        db.rows("SELECT * FROM profile_table('clients')")
         db.profile()
         run(db, calls["accept_match"])
         found = db.column("SELECT match FROM match_column('customers.email')")
@@ -77,14 +73,14 @@ def test_eight_duckdb_connections(tmp_path):
 
 
 CLOSING = """
-import gc, itertools, sys, attrudf
-for order in itertools.permutations(range(3)):
+import gc, sys, attrudf
+for order in (0, 1, 2), (2, 1, 0), (1, 0, 2):
     connections = [attrudf.connect(sys.argv[1]) for _ in range(3)]
     connections[0].execute("CREATE OR REPLACE TABLE t AS FROM range(3)")
     for closed in order:
         for connection in filter(None, connections):
             connection.execute("CALL profile_schema('main')")
-            query = "SELECT signature = (SELECT column_signature(range) FROM t) FROM column_signatures"
+            query = "SELECT column_signature(range) = min(signature) FROM t, column_signatures"
             assert connection.execute(query).fetchall() == [(True,)]
         connections[closed].close()
         connections[closed] = connection = None

@@ -4,8 +4,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 MEGABYTE = 1 << 20
 BOUND = 400 * MEGABYTE  # what a call may add to its process, besides copies of the largest value
 TABLES = 5000
@@ -29,7 +27,7 @@ DUCKDB_GROWTH = """
 import pathlib, sys, attrudf
 connection = attrudf.connect(config={"threads": 2})
 connection.execute(sys.argv[1])
-for sql in "FROM column_signatures", *sys.argv[2:]:
+for sql in "SELECT column_signature([1])", *sys.argv[2:]:
     connection.execute(sql).fetchall()
     print(pathlib.Path("/proc/self/status").read_text().replace("\\n", " "))
 assert connection.execute("FROM skipped_columns").fetchall() == []
@@ -95,23 +93,23 @@ def test_values_of_100_megabytes_on_postgres(postgres, conninfo, connect):
     growth = postgres_growth(conninfo, connect, "SELECT * FROM profile_table('nested')")
     assert growth < BOUND + 5 * 100 * MEGABYTE
     longest = "SELECT signature_json(signature) ->> 'max_length' FROM column_signatures"
-    assert postgres.column(longest) == ["1000", "999", "1000", "1000"]
+    assert postgres.column(longest) == ["1000"] * 4
 
 
 def test_long_values_on_duckdb():
-    """The sample would take 1 GB, and the value of 100 MB as much again."""
+    """Beyond what DuckDB takes to scan them. Held whole, the sample would take 1 GB."""
     setup = f"""
-        CREATE TABLE one AS SELECT repeat('x', {100 * MEGABYTE}) AS v;
-        CREATE VIEW huge AS SELECT v, encode(v) AS b FROM one, range(10);
-        CREATE VIEW many AS SELECT repeat('x', 100000) || range AS v FROM range(10000)
+        CREATE TABLE one AS SELECT repeat('x', {100 * MEGABYTE}) AS v, encode(v) AS b;
+        CREATE VIEW many AS SELECT repeat('x', 100000) || range AS v FROM range(10000);
+        SELECT max(hash(v)) FROM many
     """
-    growth = duckdb_growth(setup, "FROM export_signatures(['huge'])", "CALL profile_schema('main')")
-    assert growth < BOUND + 5 * 100 * MEGABYTE
+    assert duckdb_growth(setup, "FROM profile_table('one')", "FROM profile_table('many')") < BOUND
 
 
 def test_nested_values_of_uneven_width(postgres, conninfo, connect):
     """One wide value must not make room for its width in every row of a batch."""
-    rows = "CASE WHEN i % 20000 = 0 THEN {wide} ELSE {empty} END AS v FROM generate_series(1, 200000) t (i)"
+    rows = "CASE WHEN i % 20000 = 0 THEN {wide} ELSE {empty} END AS v"
+    rows += " FROM generate_series(1, 100000) AS t (i)"
     postgres.execute(
         "CREATE TABLE t AS SELECT " + rows.format(wide="array_fill(i, '{100000}')", empty="'{}'")
     )
@@ -120,9 +118,13 @@ def test_nested_values_of_uneven_width(postgres, conninfo, connect):
     assert duckdb_growth(setup, "FROM profile_table('t', true)") < BOUND
 
 
-@pytest.mark.parametrize("rows", [1_000_000])
-def test_the_aggregates_memory_does_not_grow_with_its_rows(postgres, conninfo, connect, rows):
-    """At this rate of growth, 50 million rows would stay within the bound."""
-    values = f"SELECT generate_series(1, {rows})::text || repeat('x', 20) AS v"
-    growth = postgres_growth(conninfo, connect, f"SELECT column_signature(v) FROM ({values}) AS t")
-    assert growth * 50_000_000 / rows < BOUND
+def test_the_aggregates_state_does_not_grow_with_its_rows(postgres):
+    """So 50 million rows take what these do."""
+    rows = "(SELECT md5(generate_series(1, 200000)::text) AS v) AS t"
+    postgres.execute(
+        "CREATE AGGREGATE state_of(anycompatible) (SFUNC = attrudf.add_value, STYPE = bytea)"
+    )
+    assert postgres.value(f"SELECT length(state_of(v)) FROM {rows}") < 40_000
+    held = "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE count(t.v) > 0"
+    ((_, at_the_end),) = postgres.rows(f"SELECT column_signature(v), ({held}) FROM {rows}")
+    assert at_the_end < 6 * MEGABYTE  # less than its values

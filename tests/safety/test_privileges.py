@@ -81,7 +81,7 @@ def observe(db, role):
         named = statements(db, source=table).values()
         calls += [sql for sql in named if f"'{table}" in sql]
     calls.append(
-        "SELECT kind, relations, column_numbers FROM attrudf.visible_notes ORDER BY 1, 2, 3"
+        "SELECT DISTINCT kind, relations, body FROM attrudf.visible_notes ORDER BY 1, 2, 3"
     )
     seen = {}
     for sql in calls:
@@ -123,9 +123,10 @@ def test_nothing_that_a_role_sees_depends_on_what_it_cannot_read(shop, owner, ot
 
 
 def test_row_security_hides_what_was_stored_before_it(shop, owner, other):
-    shop.execute(f"SET ROLE {other}", "SELECT * FROM profile_table('orders')", f"SET ROLE {owner}")
+    shop.execute(f"SET ROLE {other}", "SELECT * FROM profile_table('orders')")
+    shop.execute("SELECT * FROM learn_subject('sales', 'orders')", f"SET ROLE {owner}")
     shop.execute("ALTER TABLE orders ENABLE ROW LEVEL SECURITY", f"SET ROLE {other}")
-    assert shop.rows("SELECT * FROM column_signatures") == []
+    assert shop.rows("TABLE column_signatures") == shop.rows("TABLE subjects") == []
 
 
 def test_temporary_tables_stay_in_their_session(postgres, conninfo, connect):
@@ -181,6 +182,17 @@ def test_a_schema_wide_call_runs_no_other_roles_code(shop, other):
     shop.execute(
         "CREATE SEQUENCE runs",
         "CREATE VIEW trap AS SELECT nextval('runs') AS customer_id",
+        "CREATE TYPE code AS ENUM ('a', 'b', 'c')",
+        "CREATE TYPE pair AS (n int)",
+        *(
+            f"CREATE FUNCTION spell({name}) RETURNS text RETURN nextval('runs')::text;"
+            f" CREATE CAST ({name} AS text) WITH FUNCTION spell({name}) AS IMPLICIT"
+            for name in ("code", "pair")
+        ),
+        "CREATE TABLE codes AS SELECT unnest(enum_range(NULL::code)) AS code",
+        "CREATE TABLE labels AS SELECT concat(code) AS code FROM codes",
+        "CREATE TABLE uses AS SELECT code, ROW(customer_id)::pair AS pair FROM codes, customers",
+        "CREATE TABLE pairs AS SELECT ROW(customer_id)::pair AS pair FROM customers",
         "RESET ROLE",
         "CREATE VIEW plain AS TABLE orders",
         f"GRANT SELECT ON plain TO {other}",
@@ -209,7 +221,8 @@ DECLARE
     own record;
 BEGIN
     FOR own IN
-        SELECT DISTINCT proname, oidvectortypes(proargtypes) AS arguments, prorettype::regtype AS result
+        SELECT DISTINCT proname, oidvectortypes(proargtypes) AS arguments,
+            prorettype::regtype AS result
         FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND proname = ANY (%s)
     LOOP BEGIN
         EXECUTE format('CREATE FUNCTION planted.%%I(%%s) RETURNS %%s LANGUAGE plpgsql'
@@ -221,8 +234,9 @@ BEGIN
         FROM pg_operator WHERE oprname IN ('=', '<', '>', '<>', '||', '+', '->>') AND oprleft > 0
         AND oprleft::regtype::text IN ('integer', 'bigint', 'oid', 'text', 'name', 'bytea', 'json')
     LOOP BEGIN
-        EXECUTE format('CREATE OR REPLACE FUNCTION planted.%%I(%%s, %%s) RETURNS %%s LANGUAGE plpgsql'
-            ' AS $f$ BEGIN RAISE ''captured''; END $f$', own.oprname, own.l, own.r, own.result);
+        EXECUTE format('CREATE OR REPLACE FUNCTION planted.%%I(%%s, %%s) RETURNS %%s'
+            ' LANGUAGE plpgsql AS $f$ BEGIN RAISE ''captured''; END $f$',
+            own.oprname, own.l, own.r, own.result);
         EXECUTE format('CREATE OPERATOR planted.%%s (FUNCTION = planted.%%I, LEFTARG = %%s,'
             ' RIGHTARG = %%s)', own.oprname, own.oprname, own.l, own.r);
     EXCEPTION WHEN OTHERS THEN END; END LOOP;

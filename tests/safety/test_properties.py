@@ -157,15 +157,15 @@ def test_names_and_values_stay_text_in_every_call_and_generated_statement(db, na
     )
     given_values = {"subject": literal(f"a{value}z"), "examples": f"ARRAY[{literal(value)}]"}
     calls = statements(db, source, target, name, identifier(schema), **given_values)
+    own_schema = literal(identifier(schema))
     results = {}
     for call, sql in calls.items():
         results[call] = run(db, sql)
         if call == "accept_matches":
             statement = db.value(calls["mapping_sql"])
             ddl = db.column("SELECT ddl FROM dependency_candidates")
-            match = db.value(
-                f"SELECT match FROM match_column({literal(f'{source}.{name}')}, within => ARRAY[{literal(identifier(schema))}])"
-            )
+            search = calls["match_column"].removesuffix(")")
+            match = db.rows(f"{search}, within => ARRAY[{own_schema}])")[0].match
             assert parse_reference(match) == (schema, f"{table}2", column)
             assert db.rows(f"SELECT * FROM match_column({literal(match)})")
     assert results["match_tables"][0][:2] == (column, column)

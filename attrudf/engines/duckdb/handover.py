@@ -13,22 +13,20 @@ import pyarrow as pa
 
 from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED
 from attrudf.engines.arrow import ArrowReader
+from attrudf.engines.duckdb.heads import head_sql
 from attrudf.errors import QueryFailed, as_error
 from attrudf.names import fold, identifier, literal
 from attrudf.signature.texts import MAX_VALUE_BYTES
 
 EXACT = "exact"
-_HEAD_ROWS = 16
 # Long values are cut before DuckDB holds a sample of them.
 CUT_MACRO = f"""
-    CREATE OR REPLACE TEMP MACRO attrudf_cut (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
-    (v BLOB) AS v[:{MAX_VALUE_BYTES}], (v VARIANT) AS v, (v) AS v
+    CREATE OR REPLACE TEMP MACRO attrudf_cut
+    (v VARCHAR) AS CASE WHEN strlen(v) > {MAX_VALUE_BYTES} THEN v[:{MAX_VALUE_BYTES}] ELSE v END,
+    (v BLOB) AS CASE WHEN octet_length(v) > {MAX_VALUE_BYTES} THEN v[:{MAX_VALUE_BYTES}] ELSE v END,
+    (v VARIANT) AS v,
+    (v) AS v
 """
-
-
-def head_sql(table: str, columns: str = "*COLUMNS(*)") -> str:
-    """A query for the hash of a table's first rows."""
-    return f"SELECT coalesce(sum(hash({columns})), 0) FROM (FROM {table} LIMIT {_HEAD_ROWS})"
 
 
 def fingerprint_sql(table: str) -> str:

@@ -112,7 +112,7 @@ class Instance:
     """The committed tables of one open DuckDB, and a roster for each database's catalog."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
         self._rosters: dict[str, Roster] = {}
         self._column_ids: dict[tuple[int, int], tuple[str, ...]] = {}  # by oid and definition
         self._last_seen: dict[str, list[tuple[int, ...]]] = {}
@@ -124,13 +124,13 @@ class Instance:
             return _INSTANCES.setdefault(token, cls())
 
     def claim(self, database: str, oids: Iterable[int]) -> None:
-        with self._lock:
+        with self.lock:
             self._rosters[database].claim(oids)
 
     def update(
         self, cursor: duckdb.DuckDBPyConnection, database: str, apply: Callable[[Changes], None]
     ) -> None:
-        with self._lock:
+        with self.lock:
             rows = fetch(cursor, _TABLES)
             if rows == self._last_seen.get(database):
                 return

@@ -8,6 +8,7 @@ from functools import cached_property
 import duckdb
 
 from attrudf.engines import Note, Source, StoredColumn, StoredProfile
+from attrudf.engines.duckdb.heads import swapped
 from attrudf.engines.duckdb.metadata import TEMPORARY
 from attrudf.engines.duckdb.roster import Changes, Roster
 from attrudf.engines.duckdb.store import DuckDBStore
@@ -20,12 +21,14 @@ class Memory:
 
     connection: duckdb.DuckDBPyConnection | None = None
     has_everything: bool = False
+    has_looked_for_swaps: bool = False
     temporary_tables: Roster = field(default_factory=Roster)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class SessionStore:
     def __init__(self, cursor: duckdb.DuckDBPyConnection, database: str, memory: Memory) -> None:
+        self._cursor = cursor
         self._lasting = DuckDBStore(cursor, database)
         self._memory = memory
         self.has_saved = False
@@ -54,6 +57,12 @@ class SessionStore:
 
     def storable(self, text: str) -> str:
         return text
+
+    def follow_swaps(self, source: Source) -> None:
+        """Keep notes with their tables, if these swapped names while no roster was watching."""
+        noted = self._lasting.noted_tables()
+        if noted and (moves := swapped(self._cursor, source, self, noted)):
+            self.follow(Changes(moves))
 
     def follow(self, changes: Changes) -> None:
         self._writable()

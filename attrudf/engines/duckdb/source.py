@@ -8,16 +8,15 @@ import duckdb
 
 from attrudf.engines import Reading, StoredProfile
 from attrudf.engines.arrow import ArrowReader
-from attrudf.engines.duckdb.handover import CUT_MACRO, Inbox, fingerprint_sql, head_sql, new_token
+from attrudf.engines.duckdb.handover import CUT_MACRO, Inbox, fingerprint_sql, new_token
+from attrudf.engines.duckdb.heads import can_probe, read_heads, stored_head
 from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, Scope, metadata_sql
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Listed
 from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
 from attrudf.names import Dialect, fold, identifier, literal, reference
 from attrudf.signature import Signature, Texts
-from attrudf.tables import Column, Relation, Table
-
-_PROBES_AT_ONCE = 100
+from attrudf.tables import Column, Table
 
 
 class DuckDBSource:
@@ -172,28 +171,14 @@ class DuckDBSource:
 
     def rewritten(self, profiled: Sequence[tuple[Table, StoredProfile]]) -> set[str]:
         """No metadata shows a truncate, or what was done in another process. The first rows do."""
-        found, heads = set(), []
+        found, to_probe = set(), []
         for table, stored in profiled:
             if stored.marker.partition(":")[2] not in ("", table.marker.partition(":")[2]):
                 found.add(table.id)
-            elif table.relation == Relation.TABLE and not table.is_temporary and stored.fingerprint:
-                heads.append((table, stored.fingerprint.rpartition(":")[2]))
-        for start in range(0, len(heads), _PROBES_AT_ONCE):
-            found |= self._with_other_heads(heads[start : start + _PROBES_AT_ONCE])
-        return found
-
-    def _with_other_heads(self, heads: list[tuple[Table, str]]) -> set[str]:
-        probes = []
-        for i, (table, _) in enumerate(heads):
-            names = ", ".join(identifier(column.name) for column in table.columns)
-            probes.append(f"SELECT {i}, * FROM ({head_sql(table.sql, names)})")
-        try:
-            rows = self.query(" UNION ALL ".join(probes))
-        except QueryFailed:  # one has just been dropped or altered
-            if len(heads) == 1:
-                return {heads[0][0].id}
-            return set().union(*(self._with_other_heads([head]) for head in heads))
-        return {heads[i][0].id for i, head in rows if str(head) != heads[i][1]}
+            elif can_probe(table) and stored.fingerprint:
+                to_probe.append((table, stored_head(stored)))
+        heads = read_heads(self._cursor, [table for table, _ in to_probe])
+        return found | {table.id for table, head in to_probe if heads.get(table.id) != head}
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return fetch(self._cursor, sql)

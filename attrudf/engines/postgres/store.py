@@ -42,16 +42,17 @@ _SAVE_COLUMNS = """
 """
 _SAVE_NOTES = f"""
     INSERT INTO attrudf.own_notes (
-        kind, name, places, relations, column_numbers, outlives_places, author, body
+        kind, name, places, relations, column_numbers, outlives_places, is_filtered, author, body
     )
-    SELECT kind, name, places, relations, numbers, outlives_places,
-        CASE WHEN (can_share AND is_owned) IS NOT true THEN {_CALLER} END, body
+    SELECT kind, name, places, relations, numbers, outlives_places, is_filtered IS true,
+        CASE WHEN (can_share AND is_for_all) IS NOT true THEN {_CALLER} END, body
     FROM json_to_recordset($1::json) AS given (
         kind text, name text, places text, relations oid[], numbers int2[], outlives_places bool,
         can_share bool, body text
     ),
     LATERAL (
-        SELECT bool_and(is_owned AND NOT is_filtered) AS is_owned, count(*) AS readable
+        SELECT bool_and(is_owned AND NOT (is_filtered OR may_be_computed)) AS is_for_all,
+            bool_or(is_filtered) AS is_filtered, count(*) AS readable
         FROM unnest(relations, numbers) AS a (relation, number),
         LATERAL (SELECT * FROM attrudf.readable_tables WHERE relation = a.relation OFFSET 0) AS t
         WHERE has_column_privilege(a.relation, a.number, 'SELECT')

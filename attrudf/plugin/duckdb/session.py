@@ -132,7 +132,9 @@ class Session:
     def _start(self, name: str, arguments: str, handover: str) -> Outcome:
         statement, scope, metadata, handed = json.loads(handover)
         self._inbox.discard_others(statement)
-        cursor = self._cursor.cursor()
+        # By way of a cursor that goes at once: a connection will not close while one of its own
+        # is busy, as that of a stopped call may be for a moment.
+        cursor = self._cursor.cursor().cursor()
         source = DuckDBSource(cursor, Scope(*scope), self._inbox, metadata, handed)
         return self._jobs.start(cursor, partial(self._call, name, arguments, source, scope[0]))
 
@@ -146,6 +148,10 @@ class Session:
 
         store, memory = self._store(job.cursor, database), self._memories[database]
         self._instance.update(job.cursor, database, store.follow)
+        with self._instance.lock:
+            if not memory.has_looked_for_swaps:
+                store.follow_swaps(source)
+                memory.has_looked_for_swaps = True
         memory.temporary_tables.update(source.temporary_tables(), [0], store.follow)
         operation = OPERATIONS[name]
         rows = operation.run(Catalog(source, store, progress), json.loads(arguments))

@@ -46,6 +46,7 @@ CREATE TABLE attrudf.notes (
     column_numbers smallint[] NOT NULL,
     outlives_places boolean NOT NULL,
     author oid,
+    is_filtered boolean NOT NULL DEFAULT false,
     body text NOT NULL,
     saved_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     is_removed boolean NOT NULL DEFAULT false,
