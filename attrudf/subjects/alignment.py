@@ -15,12 +15,11 @@ from attrudf.matching.value_features import Features, value_features
 from attrudf.signature import Array
 from attrudf.subjects.assignment import best_assignment, soft_assignment
 from attrudf.subjects.networks import Scorers, to_log_odds
-from attrudf.subjects.relations import RELATION_NAMES, STEPS, UNKNOWN
+from attrudf.subjects.relations import VIEW_NAMES
 from attrudf.subjects.subject import Summary
 
 ROUNDS = ("first round", "second round")
 
-_VIEWS = (*RELATION_NAMES, "dependence_of", "near_order")
 _PAIRS_AT_ONCE = 50_000
 _WIDTH_GAP_COST = 5  # in log-odds, for an example e times as wide or as narrow as the table
 
@@ -96,7 +95,7 @@ def context_features(alignment: Alignment) -> Features:
 
 def _relation_features(alignment: Alignment) -> Features:
     """For each pair, weighted sums over the other pairs, which are all products of matrices."""
-    (own, own_weights), (other, other_weights) = map(_views, (alignment.table, alignment.example))
+    (own, own_weights), (other, other_weights) = alignment.table.views, alignment.example.views
 
     def summed(left: Array, right: Array) -> Array:
         return left @ alignment.shares @ right.transpose(0, 2, 1)
@@ -119,17 +118,7 @@ def _relation_features(alignment: Alignment) -> Features:
         "excess": mismatch - rivals,
     }
     return {
-        f"{view}_{name}": part[i] for name, part in parts.items() for i, view in enumerate(_VIEWS)
+        f"{view}_{name}": part[i]
+        for name, part in parts.items()
+        for i, view in enumerate(VIEW_NAMES)
     }
-
-
-def _views(summary: Summary) -> tuple[Array, Array]:
-    """The relations in the order of _VIEWS, and how much each entry counts."""
-    width = len(summary.names)
-    if summary.relations is None:
-        return (np.zeros((len(_VIEWS), width, width), np.float32),) * 2
-    correlation, order, _, dependence = summary.relations
-    steps = np.concatenate([summary.relations, [dependence.T, order]])
-    weights = (steps != UNKNOWN).astype(np.float32)
-    weights[-1] *= (correlation.clip(0) / STEPS) ** 2  # a day's low, mean and high move together
-    return steps / np.float32(STEPS), weights

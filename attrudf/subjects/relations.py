@@ -9,9 +9,11 @@ from attrudf.subjects.attributes import Attribute
 from attrudf.subjects.correlation import correlations
 
 RELATION_NAMES = ("correlation", "order", "closeness", "dependence")
+VIEW_NAMES = (*RELATION_NAMES, "dependence_of", "order_of_correlated", "order_of_close")
 STEPS = 100  # a relation is a whole number of steps between -1 and 1, so that it stores exactly
 UNKNOWN = -128
 
+_NEIGHBOURLINESS = 4  # the power that leaves weight only to a column's nearest neighbours
 _MOST_ROWS = 2000
 _MOST_COMPARISONS = 2 * 10**8  # rows times pairs of columns: very wide tables use fewer rows
 
@@ -30,6 +32,19 @@ def relate(attributes: Sequence[Attribute]) -> Array:
     return np.nan_to_num(steps, nan=UNKNOWN).astype(np.int8)
 
 
+def views_of(relations: Array | None, width: int) -> tuple[Array, Array]:
+    """The relations as they are compared, in the order of VIEW_NAMES, and each entry's weight."""
+    if relations is None:
+        return (np.zeros((len(VIEW_NAMES), width, width), np.float32),) * 2
+    correlation, order, closeness, dependence = relations
+    steps = np.concatenate([relations, [dependence.T, order, order]])
+    weights = (steps != UNKNOWN).astype(np.float32)
+    # A day's low, mean and high are told apart by their order among themselves, not among others.
+    near = np.array([correlation, closeness]).clip(0) / STEPS
+    weights[-2:] *= (near / (near.max(axis=2, keepdims=True) + 0.05)) ** _NEIGHBOURLINESS
+    return steps / np.float32(STEPS), weights
+
+
 def _ranks(numbers: Array) -> Array:
     ordered = np.sort(numbers)
     middles = ordered.searchsorted(numbers) + ordered.searchsorted(numbers, side="right")
@@ -37,7 +52,7 @@ def _ranks(numbers: Array) -> Array:
 
 
 def _comparisons(numbers: Array) -> Array:
-    """How much more often one number is above another than below, and how close the two lie."""
+    """Which of two numbers is above the other where they differ, and how close the two lie."""
     result = np.full((2, len(numbers), len(numbers)), np.nan)
     numeric = np.flatnonzero(~np.isnan(numbers).all(axis=1))
     halves = numbers[numeric] / 2  # whose sums cannot overflow
@@ -46,7 +61,8 @@ def _comparisons(numbers: Array) -> Array:
         gaps = (halves[done] - halves[done:]) / (sizes[done] + sizes[done:])
         shared = (~np.isnan(gaps)).sum(axis=1).astype(float)
         shared[shared == 0] = np.nan
-        order = ((gaps > 0).sum(axis=1) - (gaps < 0).sum(axis=1)) / shared
+        above, below = (gaps > 0).sum(axis=1), (gaps < 0).sum(axis=1)
+        order = np.where(np.isnan(shared), np.nan, (above - below) / (above + below + 1))
         closeness = 1 - np.nansum(np.sqrt(np.abs(gaps)), axis=1) / shared
         result[:, column, numeric[done:]] = order, closeness
         result[:, numeric[done:], column] = -order, closeness

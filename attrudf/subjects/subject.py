@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from attrudf.signature import Array, Signature, encode
+from attrudf.subjects.relations import views_of
 from attrudf.subjects.thresholds import LearntGroup
 
 
@@ -22,6 +23,10 @@ class Summary:
     def filled(self) -> Array:
         """For each column, whether it has any value."""
         return np.array([signature.count > 0 for signature in self.signatures])
+
+    @cached_property
+    def views(self) -> tuple[Array, Array]:
+        return views_of(self.relations, len(self.names))
 
     def in_order_of_content(self) -> "Summary":
         """So that neither a tie nor a rounding error goes by the order of the columns."""

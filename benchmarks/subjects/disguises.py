@@ -3,8 +3,11 @@
 import random
 import string
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+GRAFT = "grafted column"
 
 _LEAST_COLUMNS = 3
 _UNIT_FACTORS = (0.01, 0.3048, 0.5, 0.8, 1.25, 2.2046, 52 / 12, 100.0)
@@ -90,3 +93,12 @@ class _Publisher:
         if self._happens(0.15):
             return pc.utf8_lpad(column.cast(pa.string()), 7, self._rng.choice("0X"))
         return column
+
+
+def grafted(rows: pa.Table, kept: int, donor: pa.Table, added: int, rng: random.Random) -> pa.Table:
+    """Some of a table's columns, and some of another's under headers that nothing else has."""
+    rows = rows.select(rng.sample(range(rows.num_columns), kept))
+    donor = donor.take(np.arange(len(rows)) % len(donor))
+    for i in rng.sample(range(donor.num_columns), min(added, donor.num_columns)):
+        rows = rows.append_column(f"{GRAFT} {i}", donor.column(i))
+    return rows

@@ -39,8 +39,17 @@ _LEAST_SHARED_COLUMNS = 0.4  # of the two tables' columns together
 
 @dataclass(frozen=True, eq=False)
 class File:
-    summary: Summary
-    attributes: list[Attribute]
+    rows: pa.Table
+
+    @cached_property
+    def attributes(self) -> list[Attribute]:
+        columns = self.rows.columns
+        return read_attributes(to_texts(columns), [str(column.type) for column in columns])
+
+    @cached_property
+    def summary(self) -> Summary:
+        signatures = tuple(compute_signatures(to_texts(self.rows.columns)))
+        return Summary("", tuple(self.rows.column_names), signatures, relate(self.attributes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,23 +100,14 @@ def _folders(root: Path) -> list[Path]:
     return sorted(path for path in root.iterdir() if path.is_dir())
 
 
-def _file(name: str, rows: pa.Table) -> File:
-    sample = to_texts(rows.columns)
-    attributes = read_attributes(sample, [str(column.type) for column in rows.columns])
-    signatures = tuple(compute_signatures(sample))
-    return File(Summary(name, tuple(rows.column_names), signatures, relate(attributes)), attributes)
-
-
 def _published(root: Path) -> Iterator[Family]:
     for folder in _folders(root):
         tables = [pq.read_table(path) for path in sorted(folder.glob("*.parquet"))]
-        files = [_file(f"{i:02}", rows) for i, rows in enumerate(tables)]
-        yield Family(root.name, folder.name, folder.name, files)
+        yield Family(root.name, folder.name, folder.name, list(map(File, tables)))
         rng = random.Random(folder.name)
         for copy in range(_DISGUISED_COPIES):
             parts = disguised([_some(rows, rng) for rows in rng.sample(tables, _PARTS)], rng)
-            files = [_file(str(i), part) for i, part in enumerate(parts)]
-            yield Family("disguised", folder.name, f"{folder.name}.{copy}", files)
+            yield Family("disguised", folder.name, f"{folder.name}.{copy}", list(map(File, parts)))
 
 
 def _split(root: Path) -> Iterator[Family]:
@@ -120,8 +120,7 @@ def _split(root: Path) -> Iterator[Family]:
             and size.num_columns >= _LEAST_COLUMNS
         ]
         for path in rng.sample(paths, min(len(paths), _MOST_TABLES_OF_A_DATABASE)):
-            parts = disguised(_parts(pq.read_table(path), rng), rng)
-            files = [_file(str(i), part) for i, part in enumerate(parts)]
+            files = list(map(File, disguised(_parts(pq.read_table(path), rng), rng)))
             yield Family(root.name, database.name, f"{database.name}.{path.stem}", files)
 
 
@@ -157,17 +156,10 @@ def _narrowed(family: Family) -> Iterator[Family]:
             *rng.sample(measures, min(len(measures), 1 + copy % 2)),
         ]
         cuts = [
-            _cut(f, [own[name] for name in chosen]) for f, own in zip(files, places, strict=True)
+            File(file.rows.select([own[name] for name in chosen]))
+            for file, own in zip(files, places, strict=True)
         ]
         yield Family("narrow", family.origin, f"{family.name}.narrow{copy}", cuts)
-
-
-def _cut(file: File, columns: list[int]) -> File:
-    whole, attributes = file.summary, [file.attributes[i] for i in columns]
-    names, signatures = (
-        tuple(part[i] for i in columns) for part in (whole.names, whole.signatures)
-    )
-    return File(Summary(whole.table_name, names, signatures, relate(attributes)), attributes)
 
 
 def _paired(root: Path) -> Iterator[Family]:
@@ -181,5 +173,5 @@ def _paired(root: Path) -> Iterator[Family]:
         )
         if 2 * len(names) >= _LEAST_SHARED_COLUMNS * (source.num_columns + target.num_columns):
             target = target.rename_columns([names.get(n, f"own {n}") for n in target.column_names])
-            files = [_file("source", source), _file("target", target)]
+            files = [File(source), File(target)]
             yield Family(root.name, case.parent.name, f"{case.parent.name}.{case.name}", files)
