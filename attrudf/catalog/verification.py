@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -25,7 +26,7 @@ _SECONDS_BETWEEN_COMMITS = 1.0
 _TESTS_IN_A_SCAN = 40
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
 _COMPOSITE_TRIES = 6  # counts of one table
-_WORTH_A_LONG_COUNT = 0.02  # a key of a large table that is less likely waits until a link needs it
+_PROSE_BYTES = 40  # in a large table, longer texts are counted only if a link needs them
 
 T = TypeVar("T")
 
@@ -34,6 +35,11 @@ def verify(catalog: Catalog, tables: Sequence[Table]) -> None:
     """Test the keys of some tables, and the links from and to them."""
     refresh(catalog, tables, exact=False)
     Verification(catalog, {table.id for table in tables}).run()
+
+
+def _is_prose(outline: Outline, key: Key) -> bool:
+    parts = outline.parts(key.address[1])
+    return any(p.rows > SAMPLE_ROWS and p.is_label and p.mean_length > _PROSE_BYTES for p in parts)
 
 
 class Verification:
@@ -88,9 +94,9 @@ class Verification:
             keys[key.table.id].append(key)
         outlines = [outline for i, outline in found.outlines.items() if i in self._own]
         for outline in self._each("testing keys", outlines):
-            table, is_small = outline.profile.table, outline.profile.row_count <= SAMPLE_ROWS
-            likely = [k for k in keys[table.id] if is_small or k.confidence >= _WORTH_A_LONG_COUNT]
-            self._count(table, [key.columns for key in likely if key.status == Status.CANDIDATE])
+            likely = [key for key in keys[outline.profile.table.id] if not _is_prose(outline, key)]
+            uncounted = [key.columns for key in likely if key.status == Status.CANDIDATE]
+            self._count(outline.profile.table, uncounted)
             if not any(key.confidence >= SUGGESTED and self._holds(key) for key in likely):
                 with suppress(QueryFailed):
                     self._find_composite_key(Outline.of(outline.profile, self._verdicts))
@@ -103,7 +109,7 @@ class Verification:
         table, parts = outline.profile.table, possible_parts(list(outline.columns))
         if len(parts) < 2 or table.id in self._unreadable:
             return
-        sample = self._catalog.source.sample(table)
+        sample = self._catalog.source.sample(replace(table, columns=tuple(p.column for p in parts)))
         for some in islice(unique_sets(parts, sample), _COMPOSITE_TRIES):
             columns = tuple(part.column for part in some)
             self._count(table, [columns])

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from attrudf.dependencies.survey import Pair, Survey
 from attrudf.signature import Array, Form, Kind
 
 _LEAST_SHOWN = 0.05
-_WORTH_A_TEST = 0.02
+_WORTH_A_TEST = 0.03
+_WORTH_A_LONG_TEST = 0.2
+_MANY_ROWS = 500_000
 
 
 class Choice:
@@ -22,6 +25,7 @@ class Choice:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
+        self._fit_of = cache(Fit.of)
         declared = {
             (table_id, frozenset(key.columns)): key.parent
             for table_id, outline in survey.outlines.items()
@@ -63,7 +67,7 @@ class Choice:
         return self._survey.names[pair.children[0]].words or pair.addresses[0]
 
     def _fit(self, pair: Pair) -> Fit:
-        return Fit.of(pair, self._survey.verdicts.inclusions.get(pair.addresses))
+        return self._fit_of(pair, self._survey.verdicts.inclusions.get(pair.addresses))
 
     def contest(self) -> Contest:
         fits = [self._fit(pair) for pair in self.pairs]
@@ -89,7 +93,10 @@ class Choice:
         )
         # There is little to hope for a child whose parent has been seen already.
         settled = np.bincount(contest.children, chances * (1 - doubts))[contest.children]
-        chances = np.maximum(chances, hopeful.confidences(model) * (1 - settled))
+        hopes = hopeful.confidences(model) * (1 - settled)
+        rows = np.array([pair.children[0].rows + pair.parents[0].rows for pair in self.pairs])
+        hopes[(rows > _MANY_ROWS) & (hopes < _WORTH_A_LONG_TEST)] = 0
+        chances = np.maximum(chances, hopes)
         return [k for k in self._links(chances, _WORTH_A_TEST) if k.status == Status.CANDIDATE]
 
     def _links(self, confidences: Array, least: float) -> list[Link]:

@@ -38,8 +38,8 @@ def _promise(parts: Sequence[Values]) -> float:
 
 
 def unique_sets(parts: Sequence[Values], sample: Sequence[Texts]) -> Iterator[tuple[Values, ...]]:
-    """`sample` has all columns of the table. Supersets of a set that was given are given too."""
-    hashes = {part: _row_hashes(sample[part.position]) for part in parts}
+    """`sample` has the rows of each part. A set's supersets come too, in case it fails its count."""
+    hashes = dict(zip(parts, map(_row_hashes, sample), strict=True))
     sets = [
         some
         for size in range(2, _MOST_PARTS + 1)

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrudf.dependencies.model import Columns, Model
+from attrudf.dependencies.model import CONFIDENCE_DIGITS, Columns, Model
+from attrudf.dependencies.naming import TELLING_MENTION
 from attrudf.signature import Array
 
-_TELLING_NAME = 0.6
 _HIGHEST_SCORE = 9.0  # only a declared link is certain
-_DIGITS = 4  # fewer than rounding errors reach, so that results repeat
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,9 @@ class Contest:
         # Of two keys that hold each other's values, only one refers to the other.
         backwards = _lookup(chances, self._link(), self._link(reverse=True))
         loses = (backwards > chances) | ((backwards == chances) & (self.children < self.parents))
-        return np.round(np.where(loses, np.minimum(chances, 1 - backwards), chances), _DIGITS)
+        return np.round(
+            np.where(loses, np.minimum(chances, 1 - backwards), chances), CONFIDENCE_DIGITS
+        )
 
     def in_context(self, chances: Array) -> Columns:
         """The features of single links, and what first guesses at all links add to them."""
@@ -87,6 +88,7 @@ class Contest:
         return {
             "other_children": np.log1p(claims - from_same_table),
             "other_roles": np.minimum(from_same_table - chances, 2),
+            "other_key_used": np.minimum(_totals(chances, tables) - from_same_table, 1),
             "best_claim": chances / (claims + 0.02),
             "unclaimed": unclaimed,
             "namesakes": np.minimum(namesakes, 1),
@@ -107,7 +109,7 @@ class Contest:
         own = _totals(chances, self.children[: len(chances)])
         conventions = {}
         for name, keeps in (
-            ("naming", self.single["name_of_either"] >= _TELLING_NAME),
+            ("naming", self.single["name_of_either"] >= TELLING_MENTION),
             ("suffix", self.single["name_says_key"] > 0),
         ):
             kept = chances * keeps

@@ -2,9 +2,8 @@
 
 from attrudf.dependencies.features import Fit
 from attrudf.dependencies.findings import Inclusion
+from attrudf.dependencies.naming import TELLING_MENTION
 from attrudf.dependencies.survey import Pair
-
-_TELLING_NAME = 0.6
 
 
 def explain(pair: Pair, fit: Fit, inclusion: Inclusion | None, name_likeness: float) -> str:
@@ -16,7 +15,7 @@ def explain(pair: Pair, fit: Fit, inclusion: Inclusion | None, name_likeness: fl
             reasons.append(f"uses {_percent(used)} of the parent's keys")
         if child.is_unique and child.filled > 1:
             reasons.append("one to one")
-    if name_likeness >= _TELLING_NAME:
+    if name_likeness >= TELLING_MENTION:
         reasons.append("the names agree")
     if any(
         c.column.kind != p.column.kind for c, p in zip(pair.children, pair.parents, strict=True)

@@ -86,7 +86,8 @@ class Describer:
             | self._names(child, parent)
             | {
                 "parent_key": _standing(pair.key),
-                "parent_position": math.log1p(parent.position),
+                "parent_position": math.log(max(parent.position, 1)),
+                "parent_is_label": parent.is_label,
                 "parent_size": math.log(parent.distinct),
                 "parent_has_nulls": parent.signature.nulls > 0,
                 "parent_is_tiny": 1 / parent.distinct,
@@ -219,7 +220,9 @@ def _spread(pair: Pair) -> Features:
     used = min(max((child.distinct - overlap.sentinels) * overlap.value_share, 1), size)
     expected = size * -math.expm1(-child.filled / size) if size > 1 else 1
     width = min(max(overlap.last - overlap.first, used / size), 1)
-    surprise = _surprise(used, overlap.luck, parent)
+    # A run of consecutive numbers falls between a parent's gaps as one, or not at all.
+    run = child.density * (used < size / 2)
+    surprise = _surprise(1 + (used - 1) * (1 - run), overlap.luck, parent)
     # The less a parent could hold the values by luck, the less it matters which it holds.
     chance = 1 / (1 + surprise / _TELLING_SURPRISE)
     last = min(max(overlap.last, used / size), 1)

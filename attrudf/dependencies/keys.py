@@ -37,7 +37,7 @@ class Outline:
     @cached_property
     def has_label(self) -> bool:
         """Whether its rows have names, as those of a table of things do."""
-        texts = (v for v in self.columns if v.family == Family.TEXT and v.position > 0)
+        texts = (v for v in self.columns if v.family == Family.TEXT and (v.position or v.is_label))
         return any(values.distinct > values.rows / 2 for values in texts)
 
     def parts(self, column_ids: Sequence[str]) -> tuple[Values, ...]:

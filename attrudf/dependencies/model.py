@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from attrudf.matching.network import Network
 from attrudf.signature import Array
+
+CONFIDENCE_DIGITS = 4  # fewer than rounding errors reach, so that results repeat
 
 Features = dict[str, float]
 Columns = Mapping[str, Array]  # the features of many cases, by name
@@ -29,14 +29,21 @@ def to_columns(rows: Iterable[Features]) -> dict[str, Array]:
 
 @dataclass(frozen=True)
 class Scorer:
-    features: list[str]
-    network: Network
+    """Linear, with two weights for each feature, between which the feature `chance` slides.
+
+    The first is for values that no parent would hold by luck, such as e-mail addresses; the second
+    for those that many would, such as small numbers.
+    """
+
+    bias: float
+    weights: dict[str, list[float]]
 
     def log_odds(self, columns: Columns) -> Array:
         if not columns:
             return np.zeros(0)
-        features = np.array([columns[name] for name in self.features], np.float32)
-        return self.network.logits(features).astype(float)
+        features = np.array([columns[name] for name in self.weights], float)
+        sure, lucky = np.transpose(list(self.weights.values())) @ features
+        return self.bias + sure + (lucky - sure) * columns.get("chance", 0)
 
 
 @dataclass(frozen=True)
@@ -46,16 +53,8 @@ class Model:
     single: Scorer  # a link of one column, seen by itself
     joint: Scorer  # the same among the other links of the schema
 
-    @classmethod
-    def from_json(cls, document: dict[str, Any]) -> "Model":
-        return cls(
-            **{
-                name: Scorer(own["features"], Network(tuple(map(np.float32, own["layers"]))))
-                for name, own in document.items()
-            }
-        )
-
 
 @cache
 def shipped_model() -> Model:
-    return Model.from_json(json.loads(files(__package__).joinpath("weights.json").read_text()))
+    document = json.loads(files("attrudf.dependencies").joinpath("weights.json").read_text())
+    return Model(**{name: Scorer(**scorer) for name, scorer in document.items()})

@@ -24,6 +24,7 @@ _MEASURES = frozenset(
 _MEASURE_STARTS = ("number", "is", "has", "quantity", "total")
 _LONGEST_TABLE_PREFIX = 4
 SHORTEST_STEM = 3
+TELLING_MENTION = 0.6
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,10 @@ class ParentIndex:
     def __init__(self, parents: Sequence[Values], names: Mapping[Values, Sequence[Name]]) -> None:
         # Smaller parents come first in every posting, since they fit a child more tightly.
         self._parents = sorted(parents, key=lambda parent: parent.distinct)
-        hashes = np.concatenate([np.zeros(0, np.int64), *(p.hashes for p in self._parents)])
-        owners = np.repeat(np.arange(len(parents)), [len(p.hashes) for p in self._parents])
+        # A parent without gaps is found by its range.
+        sketches = [p.hashes[:0] if p.density == 1 else p.hashes for p in self._parents]
+        hashes = np.concatenate([np.zeros(0, np.int64), *sketches])
+        owners = np.repeat(np.arange(len(parents)), list(map(len, sketches)))
         order = hashes.argsort(kind="stable")
         self._hashes, self._owners = hashes[order], owners[order]
 

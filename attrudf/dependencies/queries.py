@@ -54,7 +54,7 @@ def _filled(columns: Sequence[Column]) -> str:
 
 def _distinct(columns: Sequence[Column], condition: str) -> str:
     values = ", ".join(_identity(column) for column in columns)
-    return f"count(DISTINCT ({values})) FILTER (WHERE {condition})"
+    return f"count(DISTINCT CASE WHEN {condition} THEN ({values}) END)"  # faster than FILTER
 
 
 def _identity(column: Column) -> str:

@@ -7,20 +7,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 
+import numpy as np
+
 from attrudf.dependencies.copies import backups
 from attrudf.dependencies.findings import Address, Key, Verdicts
 from attrudf.dependencies.keys import Outline, declared_keys, key_features, unique_sets
-from attrudf.dependencies.model import Features, Model, to_columns
+from attrudf.dependencies.model import CONFIDENCE_DIGITS, Features, Model, to_columns
 from attrudf.dependencies.naming import Name, mention
 from attrudf.dependencies.overlap import Overlap, estimate_overlap
 from attrudf.dependencies.pairs import ParentIndex
 from attrudf.dependencies.values import Values
-from attrudf.matching.network import to_confidences
 from attrudf.tables import TableProfile
 
 _CHOICES_OF_A_PART = 3  # columns of one child table, for each column of a composite key
 _ARRANGEMENTS = 4  # of one child table's columns, for one composite key
 _LEAST_SHARE_OF_A_PART = 0.7
+_MUCH_LUCK, _LOW_END = 0.5, 0.15
+_FAINT_MENTION = 0.3
 
 IsRejected = Callable[[Values, Values], bool]
 
@@ -49,6 +52,16 @@ class Pair:
         return one == other
 
 
+def _is_mere_fit(parent: Values, overlap: Overlap) -> bool:
+    """Small numbers lie at the low end of any larger serial key."""
+    return overlap.luck > _MUCH_LUCK and overlap.last < _LOW_END and parent.span[0] <= 1
+
+
+def _precedence(parts: tuple[Values, ...]) -> tuple[bool, int]:
+    """Keys at the front come first, but a code comes before the name that it stands for."""
+    return all(part.is_label for part in parts), max(part.position for part in parts)
+
+
 class Survey:
     def __init__(
         self,
@@ -75,13 +88,14 @@ class Survey:
         table = outline.profile.table
         found = sorted(
             unique_sets(outline, self.verdicts, composites),
-            key=lambda entry: [part.position for part in reversed(entry[0])],
+            key=lambda entry: _precedence(entry[0]),
         )
         features = [
             key_features(outline, parts, len(table.keys) + rivals)
             for rivals, (parts, _) in enumerate(found)
         ]
-        confidences = to_confidences(self.model.key.log_odds(to_columns(features))).tolist()
+        odds = np.exp(self.model.key.log_odds(to_columns(features)))
+        confidences = np.round(odds / (1 + odds), CONFIDENCE_DIGITS).tolist()
         keys = [
             Key(table, tuple(p.column for p in parts), confidences[i], status, len(table.keys) + i)
             for i, (parts, status) in enumerate(found)
@@ -122,7 +136,9 @@ class Survey:
             far = [p for p in everywhere.parents(child, name) if p.table.name not in taken]
             for parent in near + far:
                 overlap = estimate_overlap(child, parent)
-                if overlap and not self._is_rejected(child, parent):
+                if not overlap or self._is_rejected(child, parent):
+                    continue
+                if not _is_mere_fit(parent, overlap) or self._are_namesakes(child, parent):
                     yield child, parent, overlap
 
     def _composite_pairs(self, keys: dict[Key, tuple[Values, ...]]) -> Iterator[Pair]:
@@ -134,6 +150,11 @@ class Survey:
             (child.table.id, key): None
             for child, anchor, overlap in self._included(list(anchored))
             if overlap.value_share >= _LEAST_SHARE_OF_A_PART
+            and (
+                overlap.luck < _MUCH_LUCK
+                or overlap.last > 0.5
+                or self._are_namesakes(child, anchor)
+            )
             for key in anchored[anchor]
         }
         for table_id, key in meetings:
@@ -147,6 +168,12 @@ class Survey:
                 _, children, overlaps = zip(*arrangement, strict=True)
                 if set(children) != set(keys[key]):
                     yield Pair(children, keys[key], key, overlaps)
+
+    def _are_namesakes(self, child: Values, parent: Values) -> bool:
+        return any(
+            mention(self.names[child], name) >= _FAINT_MENTION
+            for name in self.names_of_parent(parent)
+        )
 
     def _choices(self, outline: Outline, part: Values) -> list[tuple[float, Values, Overlap]]:
         """The columns of a table that fit one part of a key best, each with how well."""

@@ -1,5 +1,6 @@
 """A column as the search for keys sees it: a set of values that may identify something."""
 
+from bisect import bisect_right
 from enum import Enum
 from functools import cached_property
 
@@ -88,6 +89,12 @@ class Values:
         return float(shares @ np.arange(len(shares)))
 
     @cached_property
+    def is_label(self) -> bool:
+        """Names and titles, as against codes: of several words, any length, and seldom repeated."""
+        is_free_text = self.word_count > 1.1 and self.signature.shares("lengths").max() < 0.5
+        return self.family == Family.TEXT and bool(is_free_text) and self.distinct > self.rows / 2
+
+    @cached_property
     def characters(self) -> Array:
         return self.signature.shares("features")
 
@@ -142,10 +149,14 @@ class Values:
 
     def rank(self, number: float) -> float:
         """About how many of its distinct values are at most `number`."""
-        lows, highs = self.bins
-        index = int(lows.searchsorted(number, side="right")) - 1
+        lows, highs, below = self._steps
+        index = bisect_right(lows, number) - 1
         if index < 0:
             return 0.0
         share = min((number - lows[index] + 1) / (highs[index] - lows[index] + 1), 1.0)
-        before, after = self.values_below[index : index + 2].tolist()
-        return before + float(share) * (after - before)
+        return below[index] + share * (below[index + 1] - below[index])
+
+    @cached_property
+    def _steps(self) -> list[list[float]]:
+        """Lists, in which one entry is found faster than in an array."""
+        return [own.tolist() for own in (*self.bins, self.values_below)]

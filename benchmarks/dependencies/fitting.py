@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,9 @@ from benchmarks.dependencies.made_schemas import made_database
 from benchmarks.dependencies.training import Cases, train
 
 MADE_SEEDS = range(80)
-_MADE_WEIGHT = 0.4
+_MADE_WEIGHT = 0.6
 _UNTESTED_WEIGHT = 0.3
+_UNDECLARED = 0.05  # real schemas leave some of their links undeclared
 _MANY_LINKS = 15  # a database with more repeats its habits, so each of its links counts for less
 
 
@@ -31,7 +33,7 @@ def all_lessons(databases: Iterable[Database]) -> list[Lesson]:
 
 def _weight(lesson: Lesson) -> float:
     weight = min(_MANY_LINKS / max(len(lesson.truth), 1), 1) ** 0.5
-    weight *= _MADE_WEIGHT if lesson.database.startswith("made ") else 1
+    weight *= _MADE_WEIGHT if lesson.is_made else 1
     return weight * (1 if lesson.is_tested else _UNTESTED_WEIGHT)
 
 
@@ -43,6 +45,7 @@ def _cases(lesson: Lesson, columns: Columns, *, is_composite: bool = False) -> C
     return Cases(
         {name: column[kept] for name, column in columns.items()},
         *(contest.children[own][kept], lesson.is_true[own][kept], _weight(lesson)),
+        unlisted=0 if lesson.is_made else _UNDECLARED,
     )
 
 
@@ -51,31 +54,22 @@ def fit(taught: Sequence[Lesson]) -> Model:
         Cases(to_columns(own.keys), np.arange(len(own.keys)), np.array(own.is_key), _weight(own))
         for own in taught
     ]
-    key = train(keys, units=0, decay=1)
+    key = train(keys, decay=6)
     composites = [_cases(own, own.contest.composite, is_composite=True) for own in taught]
-    composite = train(composites, units=0, decay=3)
+    composite = train(composites, decay=8)
     singles = [_cases(own, own.contest.single) for own in taught]
-    single = train(singles, units=0, decay=8)
+    single = train(singles, decay=8)
     first = Model(key, composite, single, single)
     in_context = [
         _cases(own, own.contest.in_context(own.contest.shares(own.contest.scores_alone(first))))
         for own in taught
     ]
-    return Model(
-        key, composite, single, train(in_context, units=8, decay=8, unit_decay=20, members=3)
-    )
+    return Model(key, composite, single, train(in_context, decay=8))
 
 
 def save(model: Model) -> None:
-    document = {
-        name: {
-            "features": scorer.features,
-            "layers": [layer.astype(float).round(4).tolist() for layer in scorer.network.layers],
-        }
-        for name, scorer in vars(model).items()
-    }
-    path = Path(attrudf.dependencies.__file__).with_name("weights.json")
-    path.write_text(json.dumps(document).replace("], ", "],\n") + "\n")
+    lines = json.dumps(asdict(model)).replace("], ", "],\n  ").replace("}, ", "},\n")
+    Path(attrudf.dependencies.__file__).with_name("weights.json").write_text(lines + "\n")
 
 
 def main(corpus: Path) -> None:

@@ -32,6 +32,10 @@ class Lesson:
     is_key: list[bool]
 
     @property
+    def is_made(self) -> bool:
+        return self.database.startswith("made ")
+
+    @property
     def is_true(self) -> Array:
         return np.array([link in self.truth for link in self.links], bool)
 

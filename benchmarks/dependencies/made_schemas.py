@@ -30,6 +30,7 @@ class _Table:
     columns: dict[str, pa.Array] = field(default_factory=dict)
     key: list[str] = field(default_factory=list)
     target: list[str] = field(default_factory=list)  # what references use, if not the key
+    label: str = ""
     part_name: str = ""  # of the part of its key that is no reference
     links: list[tuple[list[str], "_Table", list[str]]] = field(default_factory=list)
 
@@ -46,9 +47,10 @@ class _Maker:
         self.rng = rng = np.random.default_rng(seed)
         self.attributes, self.most_rows = attributes, most_rows
         self.style = rng.choice(_STYLES)
-        self.is_all_serial = rng.random() < 0.5
+        self.is_all_serial = rng.random() < 0.45
         self.is_round = rng.random() < 0.5
         self.is_shuffled = rng.random() < 0.3
+        self.vagueness = rng.choice([0.05, 0.15, 0.4])
         self.dirt = rng.choice([0.0, 0.15, 0.5])
         self.tables: list[_Table] = []
 
@@ -111,11 +113,17 @@ class _Maker:
         keys = parent.keys
         word = "email" if "@" in str(keys[0]) else "id"
         phrase = f"{role} {parent.thing} {word}"
-        if self.chance(0.15):
+        if self.chance(self.vagueness):
             phrase = self.rng.choice(_ROLES_ALONE) + self.rng.choice(["", f" {word}"])
-        self.refer(
-            table, parent, phrase, self.spoil(keys[references(self.rng, table.rows, len(keys))])
-        )
+        rows = references(self.rng, table.rows, len(keys))
+        self.refer(table, parent, phrase, self.spoil(keys[rows]))
+        if self.chance(0.05):
+            self.copy_label(table, parent, rows)
+
+    def copy_label(self, table: _Table, parent: _Table, rows: Array) -> None:
+        """A parent's name, repeated beside the reference: included in a key, and yet no link."""
+        if parent.label:
+            self.add(table, f"{parent.thing} name", parent.values(parent.label)[rows])
 
     def entity(self, thing: str, parents: list[_Table]) -> _Table:
         rng = self.rng
@@ -125,8 +133,9 @@ class _Maker:
         if not parents or self.chance(0.93):
             self.add_key(table)
         if self.chance(0.3 if parents else 0.85):
-            self.add(table, "name", words(rng, table.rows, 4))
-        if table.key and not self.is_all_serial and self.chance(0.15):
+            names = words(rng, table.rows, 4)
+            table.label = self.add(table, "name", names + " " * self.chance(0.5) + names[::-1])
+        if table.key and self.chance(0.05 if self.is_all_serial else 0.2):
             kind = rng.choice(["code", "email", "sparse", "gaps"])
             phrase = {"sparse": "number", "gaps": "code"}.get(kind, kind)
             table.target = [self.add(table, phrase, KEYS[kind](rng, table.rows))]
@@ -192,21 +201,28 @@ class _Maker:
     def part(self, thing: str, parent: _Table) -> _Table:
         """Refers to a composite key, and so to what the parts of that key refer to."""
         table = self.new_table(thing, self.size(parent.rows // 3 + 10))
-        self.add_key(table)
         rows, names = references(self.rng, table.rows, parent.rows), []
-        is_null = self.rng.random(table.rows) < self.rng.choice([0, 0, 0, 0.2])
+        is_history = self.chance(0.35)  # keyed by the reference and a year
+        if is_history:
+            rows = np.sort(rows)
+        elif self.chance(0.8):
+            self.add_key(table)
+        is_null = self.rng.random(table.rows) < self.rng.choice([0, 0, 0, 0.2]) * (not is_history)
         for column in parent.key:
             owners = [p for own, p, _ in parent.links if own == [column]]
             values = parent.values(column)[rows]
             if owners:
                 names.append(self.refer(table, owners[0], f"{owners[0].thing} id", values))
                 continue
-            if self.chance(self.dirt + 0.1):
+            if not is_history and self.chance(self.dirt + 0.1):
                 strays = 1 + table.rows // 50
                 values[:strays] = self.rng.choice(parent.values(column), strays)
             phrase = parent.thing if parent.part_name == "name" else parent.part_name
             names.append(self.add(table, phrase, pa.array(values, mask=is_null)))
         table.links.append((names, parent, parent.key))
+        if is_history:
+            years = 1950 + np.arange(table.rows) - rows.searchsorted(rows)
+            table.key = [*names, self.add(table, "since", years)]
         return table
 
     def add_table(self, thing: str) -> None:
