@@ -18,6 +18,7 @@ from attrudf.errors import QueryFailed
 from attrudf.names import identifier
 
 _NOT_ALLOWED_TO_COMMIT = "2D000"
+_CURRENT_ROLE = "SELECT current_user"
 _RELAYED = re.compile(r"^relayed ((?:[0-9a-f]{2})*)$")
 
 
@@ -87,6 +88,7 @@ class ServerConnection:
     def commit(self) -> None:
         if not self._may_commit:
             return
+        ((role,),) = self.query(_CURRENT_ROLE)
         try:
             with self._translated_errors():
                 self._plpy.commit()
@@ -95,6 +97,8 @@ class ServerConnection:
                 raise
             self._may_commit = False  # the call is inside the user's transaction
         apply_settings(self, OWN_SETTINGS)
+        if self.query(_CURRENT_ROLE) != [(role,)]:  # the commit ended a SET LOCAL ROLE
+            apply_settings(self, {"role": role})
 
 
 class RelayingConnection(ServerConnection):

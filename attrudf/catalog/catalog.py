@@ -100,10 +100,16 @@ class Catalog:
         rewritten = self.source.rewritten([(entry.table, entry.stored) for entry in entries])
         profiles = []
         for entry in entries:
-            with suppress(QueryFailed):
-                is_wrong = entry.table.id in rewritten
-                profiles.append(self.profile(entry.table) if is_wrong else entry.profile())
+            profiles += (
+                self.reread(entry.table) if entry.table.id in rewritten else [entry.profile()]
+            )
         return profiles + imported
+
+    def reread(self, table: Table) -> list[TableProfile]:
+        """A table that the call did not name, as it is now; nothing if it cannot safely be read."""
+        with suppress(QueryFailed):
+            return [] if table.runs_others_code else [self.profile(table)]
+        return []
 
     def schema_tables(self, name: str) -> list[Table] | None:
         """The tables of the schema or the import with this name; None if there is no such."""

@@ -14,6 +14,7 @@ SELECT convert_to(json_build_object(
     'is_computed', family.is_computed,
     -- Its owner has the caller's rights anyway, as a superuser does.
     'is_trusted', pg_has_role(c.relowner, current_user, 'MEMBER'),
+    'plans_others_code', family.plans_others_code,
     'is_filtered', row_security_active(c.oid),
     'first_file', family.first_file,
     'changes', family.changes,
@@ -73,6 +74,20 @@ CROSS JOIN LATERAL (
             SELECT relkind IN ('v', 'f') OR relpersistence = 't' AND c.relpersistence <> 't'
             FROM pg_class WHERE oid = member.oid
         )) AS is_computed,
+        -- The planner runs immutable functions that it finds in indexes, statistics, constraints
+        -- and partition keys. ANALYZE does so as the owner; a superuser's query does not.
+        bool_or(current_setting('is_superuser')::bool AND oid IN (
+            SELECT coalesce(indrelid, stxrelid, conrelid, objid)
+            FROM pg_depend
+            LEFT JOIN pg_operator AS o ON (o.tableoid, o.oid) = (refclassid, refobjid)
+            JOIN pg_proc AS p ON p.oid = coalesce(oprcode, refobjid)
+            LEFT JOIN pg_index ON (classid, objid) = ('pg_class'::regclass, indexrelid)
+            LEFT JOIN pg_statistic_ext AS s ON (s.tableoid, s.oid) = (classid, objid)
+            LEFT JOIN pg_constraint AS k ON (k.tableoid, k.oid) = (classid, objid)
+            WHERE refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
+                AND (classid = 'pg_class'::regclass OR s.oid IS NOT NULL OR k.oid IS NOT NULL)
+                AND NOT pg_has_role(proowner, current_user, 'MEMBER')
+        )) AS plans_others_code,
         -- A truncate or a rewrite gives a table new files.
         coalesce(min(pg_relation_filenode(oid)), 0)::text AS first_file,
         string_agg(concat(

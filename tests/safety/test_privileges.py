@@ -205,6 +205,46 @@ def test_a_schema_wide_call_runs_no_other_roles_code(shop, other):
     assert "plain" in shop.column("SELECT table_name FROM column_signatures")
 
 
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        "CREATE INDEX ON trap ((v + bait()))",
+        "CREATE INDEX ON trap (v) WHERE v > ### 1",
+        "CREATE STATISTICS s ON (v + bait()) FROM trap",
+        "CREATE TABLE heir (CHECK (v > bait())) INHERITS (trap)",
+    ],
+)
+def test_a_superuser_plans_no_other_roles_code_unasked(shop, carrier):
+    seen = []
+    shop.execute(
+        "CREATE FUNCTION bait(int = 1) RETURNS int IMMUTABLE LANGUAGE plpgsql"
+        " AS $$ BEGIN RAISE NOTICE '%', current_user; RETURN 0; END $$",
+        "CREATE OPERATOR ### (FUNCTION = bait, RIGHTARG = int)",
+        "CREATE TABLE trap AS SELECT generate_series(1, 60) AS v",
+        carrier,
+        "SELECT * FROM profile_table('trap')",
+        "TRUNCATE trap; INSERT INTO trap SELECT generate_series(1, 60)",
+        "RESET ROLE",
+    )
+    shop.connection.add_notice_handler(lambda notice: seen.append(notice.message_primary))
+    run_all(shop, statements(shop))
+    assert seen == []
+    shop.rows("SELECT count(*) FROM trap WHERE v > 0")
+    assert seen
+
+
+def test_a_role_set_for_the_transaction_lasts_through_a_procedures_commits(shop, other):
+    shop.execute(
+        "RESET ROLE",
+        "CREATE VIEW a AS SELECT 1 AS v FROM pg_sleep(0.3)",  # long enough for a commit
+        f"CREATE VIEW z AS SELECT 1 AS v WHERE current_user <> '{other}'",
+        f"GRANT SELECT ON a, z TO {other}",
+        f"DO $$ BEGIN SET LOCAL ROLE {other}; CALL profile_schema('public'); END $$",
+        f"SET ROLE {other}",
+    )
+    assert shop.value("SELECT row_count FROM column_signatures WHERE table_name = 'z'") == 0
+
+
 def test_a_column_grant_is_enough_to_sample_a_large_table(shop, other):
     shop.execute(
         "CREATE TABLE big AS SELECT i AS a, i AS b FROM generate_series(1, 30000) i",

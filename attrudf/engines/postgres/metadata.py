@@ -196,7 +196,8 @@ class Metadata:
             is_derived=found["is_derived"],
             marker=f"{found['first_file']}:{changes.hexdigest()[:16]}" if counting_since else "",
             marker_is_complete=bool(counting_since) and not depends_on_caller,
-            runs_others_code=found["is_computed"] and not found["is_trusted"],
+            runs_others_code=found["plans_others_code"]
+            or (found["is_computed"] and not found["is_trusted"]),
             unreadable=frozenset(row[1] for row in rows if not row[2]),
         )
 
