@@ -62,8 +62,8 @@ def shipped_model() -> Model:
 def stacked(features: list[Array]) -> Array:
     """A network's input, from features that broadcast to one shape."""
     result = np.empty((len(features), *np.broadcast_shapes(*map(np.shape, features))), np.float32)
-    for plane, feature in zip(result, features, strict=True):
-        plane[:] = feature
+    for i, feature in enumerate(features):  # by index, since features may be single numbers
+        result[i] = feature
     return result
 
 

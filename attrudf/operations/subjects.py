@@ -169,7 +169,7 @@ def recover_columns(
         return [RecoveredColumn(column.name, None, None, None) for column in table.columns]
     # A name is right only if the subject is, and the caller has not vouched for that.
     certainty = best.confidence if subject is None else 1
-    names = {
+    names: dict[str, tuple[str | None, float | None]] = {
         column: (name, round(certainty * confidence, _DECIMALS))
         for column, (name, confidence) in recover_names(best.alignments, shipped_scorers()).items()
     }

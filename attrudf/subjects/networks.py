@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attrudf.matching.network import Network
+from attrudf.matching.network import Network, stacked
 from attrudf.matching.value_features import Features
 from attrudf.signature import Array
 
@@ -46,13 +46,6 @@ def save_scorers(scorers: Scorers) -> None:
     for name, scorer in scorers.items():
         arrays |= {f"{name}.{depth}": layer for depth, layer in enumerate(scorer.network.layers)}
     np.savez_compressed(Path(__file__).with_name(WEIGHTS_FILE), allow_pickle=False, **arrays)
-
-
-def stacked(features: list[Array]) -> Array:
-    result = np.empty((len(features), *np.broadcast_shapes(*map(np.shape, features))), np.float32)
-    for i, feature in enumerate(features):
-        result[i] = feature
-    return result
 
 
 def to_log_odds(probability: Array) -> Array:

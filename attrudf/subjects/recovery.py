@@ -17,8 +17,8 @@ from attrudf.subjects.alignment import Alignment
 from attrudf.subjects.assignment import best_assignment, soft_assignment
 from attrudf.subjects.networks import LARGEST_LOG_ODDS, MOST_EXAMPLES, Scorers, to_log_odds
 
-LEAST_CONFIDENCE = 0.1  # below this, no name fits
-
+# A name fits if it is likely enough, or if only rivals that look the same keep it from being so.
+_LEAST_CONFIDENCE, _LEAST_LOG_ODDS = 0.3, -2
 _UNPAIRED = -3  # log-odds: with little else to choose from, a poor pair is often right
 
 
@@ -28,11 +28,11 @@ def recover_names(
     """For each column that gets one, its name and the confidence. No name is given twice."""
     names, features = name_features(alignments)
     rows, columns, chosen = choose_names(features, scorers["name"].log_odds(features))
-    confidences = sigmoid(scorers["chosen name"].log_odds(chosen)).tolist()
+    confidences = sigmoid(scorers["chosen name"].log_odds(chosen))
+    fits = (confidences >= _LEAST_CONFIDENCE) | (chosen["best_log_odds"] >= _LEAST_LOG_ODDS)
     return {
-        alignments[0].table.names[row]: (names[column], confidence)
-        for row, column, confidence in zip(rows, columns, confidences, strict=True)
-        if confidence >= LEAST_CONFIDENCE
+        alignments[0].table.names[rows[i]]: (names[columns[i]], float(confidences[i]))
+        for i in np.flatnonzero(fits)
     }
 
 

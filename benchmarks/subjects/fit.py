@@ -10,13 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
+from attrudf.matching.network import stacked
 from attrudf.matching.traits import Traits
 from attrudf.matching.value_features import Features, value_features
 from attrudf.signature import Array
 from attrudf.subjects.alignment import ROUNDS, Alignment, by_signatures, context_features, rescored
 from attrudf.subjects.assignment import best_assignment, soft_assignment
 from attrudf.subjects.clusters import DEFAULT_CLUSTERS, groups_of
-from attrudf.subjects.networks import Scorers, save_scorers, stacked
+from attrudf.subjects.networks import Scorers, save_scorers
 from attrudf.subjects.recovery import choose_names, name_features
 from attrudf.subjects.thresholds import Verdict, judge, set_thresholds
 from attrudf.subjects.weighing import column_features, steadiness_of, subject_features

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrudf.matching.network import Network, sigmoid
+from attrudf.matching.network import Network, sigmoid, stacked
 from attrudf.matching.value_features import Features
 from attrudf.signature import Array
-from attrudf.subjects.networks import Scorer, stacked
+from attrudf.subjects.networks import Scorer
 
 _UNITS, _MEMBERS = 16, 2
 _STEPS, _BATCH, _RATE = 2000, 256, 0.01
