@@ -18,6 +18,8 @@ from attrudf.names import Dialect, fold, identifier, literal, reference
 from attrudf.signature import Signature, Texts
 from attrudf.tables import Column, Table
 
+_MOST_LISTED_NAMES = 250
+
 
 class DuckDBSource:
     """Named and temporary tables come as the caller's statement saw them, others from a cursor."""
@@ -71,6 +73,9 @@ class DuckDBSource:
         return self._scope.tables(map(list.__add__, metadata, self._temporary), {})
 
     def _named(self, names: Collection[str]) -> dict[str, Table]:
+        if len(names) <= _MOST_LISTED_NAMES:  # DuckDB then skips the other tables' columns
+            listed = "".join(f", lower({literal(name)})" for name in names)
+            return self._committed(f"lower(table_name) IN (''{listed})")
         condition = "lower(table_name) IN (SELECT lower(unnest(from_json($1, '[\"VARCHAR\"]'))))"
         return self._committed(condition, json.dumps(list(names)))
 
