@@ -5,6 +5,7 @@ used in a result once `Candidates.confirm` has found it unchanged and readable b
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -12,12 +13,14 @@ import numpy as np
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.decisions import ColumnKey
 from attrudf.catalog.entries import load_entries
+from attrudf.errors import QueryFailed
 from attrudf.matching.columns import Columns
 from attrudf.matching.rough import Outlines, rough_logits
 from attrudf.signature import Array
 from attrudf.tables import Column, Relation, Table, TableProfile
 
-_TABLES_AT_A_TIME = 200  # to decode, and the most that every search confirms in full
+_TABLES_AT_A_TIME = 200  # to decode
+_FEW_TABLES = 50  # which every search confirms in full
 _IDLE_SEARCHES = 8  # after which a shelf is let go
 _MOST_SHELVES = 12
 _WORTH_KEEPING = 0.3  # the share of a shelf's tables that are still current
@@ -75,7 +78,7 @@ class Candidates:
         self._add_unstored(catalog.stored(imported) + list(map(catalog.profile, named)))
         # What another role could not see of a table, this one may.
         partly_hidden = [i for shelf in self._shelves for i in shelf.partly_hidden]
-        self.confirm(wanted if len(wanted) <= _TABLES_AT_A_TIME else partly_hidden)
+        self.confirm(wanted if len(wanted) <= _FEW_TABLES else partly_hidden)
         if not self.numbers and within != []:
             raise catalog.nothing_to_search(within)
 
@@ -138,7 +141,11 @@ class Candidates:
         for table_id in changed | rewritten:
             del self.numbers[table_id]
         self._load((changed & now.keys()) - rewritten)
-        self._add_unstored([p for i in sorted(rewritten) for p in self._catalog.reread(now[i])])
+        profiles = []
+        for table_id in sorted(rewritten):
+            with suppress(QueryFailed):
+                profiles.append(self._catalog.profile(now[table_id]))
+        self._add_unstored(profiles)
         return not (changed or rewritten)
 
     def owners(self) -> Array:

@@ -1,8 +1,10 @@
 """The second stage's features: how a pair stands among the other columns of its two tables."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from attrudf.matching.network import stacked
+from attrudf.matching.network import Network, stacked
 from attrudf.matching.pairs import Pairs
 from attrudf.matching.value_features import Features, both
 from attrudf.signature import Array
@@ -11,12 +13,23 @@ CERTAIN = 10.0  # as a logit
 _BALANCING_ROUNDS = 12
 # How sharply logits count, and the logit below which a column is better left unmatched.
 _ASSIGNMENTS = {"strict": (1.5, -1.0), "generous": (1.0, -6.0), "sharp": (2.5, -4.0)}
+_DOUBT_OF_NO_VALUES = 0.5  # in logits, for each side
 _UNLIKE_NAME = 0.3
 _OF_THE_TABLES = ("name", "values_contained", "shapes")
 _OF_THE_PAIR = (
     *("values_contained", "shapes", "least_filled", "least_distinct", "least_texts"),
     *("least_legibility", "same_name"),
 )
+
+
+def table_logits(pairs: Pairs, table: Network, review: Network) -> Array:
+    """Two rounds among the rivals. Whatever they find, few values cost a pair some confidence."""
+    scarcity = np.exp(-pairs.cues["least_count"]) + 1 - pairs.cues["most_filled"]
+    return review.logits(table_context(revised(pairs, table))) - _DOUBT_OF_NO_VALUES * scarcity
+
+
+def revised(pairs: Pairs, table: Network) -> Pairs:
+    return replace(pairs, logits=(pairs.logits + table.logits(table_context(pairs))) / 2)
 
 
 def table_context(pairs: Pairs) -> Array:

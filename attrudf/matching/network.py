@@ -33,6 +33,8 @@ class Network:
 class Model:
     pair: Network  # two columns alone
     table: Network  # a pair among the other columns of its two tables
+    review: Network  # the same again, knowing what `table` made of the others
+    calibration: Network  # from the logit of `review` to one that holds on real tables
     link: Network  # two columns alone that may be from anywhere in a catalog
     crowd: Network  # such a pair among its rivals in the catalog
     rough: Network  # a quick estimate of `link`
@@ -62,8 +64,8 @@ def shipped_model() -> Model:
 def stacked(features: list[Array]) -> Array:
     """A network's input, from features that broadcast to one shape."""
     result = np.empty((len(features), *np.broadcast_shapes(*map(np.shape, features))), np.float32)
-    for i, feature in enumerate(features):  # by index, since features may be single numbers
-        result[i] = feature
+    for place, feature in enumerate(features):  # by index, since features may be single numbers
+        result[place] = feature
     return result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from attrudf.errors import LimitExceeded
 from attrudf.matching.columns import Columns
-from attrudf.matching.context import CERTAIN, table_context
+from attrudf.matching.context import CERTAIN, table_logits
 from attrudf.matching.evidence import ACCEPTED, evidence
 from attrudf.matching.network import shipped_model, to_confidences
 from attrudf.matching.pairs import Pairs, judge_pairs
@@ -92,7 +92,8 @@ def settle(pairs: Pairs, decided: Array) -> Array:
     is_taken = is_accepted.any(axis=0) | is_accepted.any(axis=1, keepdims=True)
     anchored = np.where(is_taken, np.minimum(pairs.logits, 0), pairs.logits)
     anchored[is_accepted], anchored[is_rejected] = CERTAIN, -CERTAIN
-    context = table_context(replace(pairs, logits=anchored))
-    confidences = to_confidences(shipped_model().table.logits(context))
+    model = shipped_model()
+    logits = table_logits(replace(pairs, logits=anchored), model.table, model.review)
+    confidences = to_confidences(model.calibration.logits(logits[None]))
     confidences[is_accepted], confidences[is_rejected] = 1, 0
     return confidences

@@ -70,6 +70,11 @@ _NUMBERS = {
     "views hits visits": (900, 2.2, 0),
     "rate ratio share": (0.2, 0.6, 3),
     "rooms bedrooms": (3, 0.4, 0),
+    "children kids dependents": (2, 0.5, 0),
+    "floors storeys levels": (3, 0.5, 0),
+    "priority urgency": (2.5, 0.4, 0),
+    "attempts retries tries": (2, 0.6, 0),
+    "seats capacity places": (40, 0.8, 0),
     "revenue turnover sales": (3e7, 1.6, 0),
 }
 _LOCALES = ["en_US"] * 6 + ["en_GB", "de_DE", "fr_FR", "es_ES", "ru_RU", "zh_CN", "ja_JP", "it_IT"]

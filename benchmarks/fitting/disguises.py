@@ -60,7 +60,7 @@ def disguise_name(raw: Raw, table: str, rng: Random) -> str:
     words = list(name_words(raw.name)) or [raw.name]
     for _ in range(rng.choice([1, 1, 2, 3])):
         place = rng.randrange(len(words))
-        match rng.choices(range(8), [2.5, 3, 2, 4, 3, 0.7, 0.4, 2])[0]:
+        match rng.choices(range(8), [2.5, 3, 2, 4, 3, 0.7, 0.4, 1])[0]:
             case 0:
                 words = [_shortened(word, rng) for word in words]
             case 1 if len(words) > 1:

@@ -13,7 +13,7 @@ from benchmarks.fitting import disguises
 from benchmarks.fitting.corpus import Case, Original, Raw, folders, profile, read_table
 from benchmarks.fitting.studies import study_tables
 
-_SIZES = [15, 30, 60, 100, 200, 400, 1000, 3000]
+_SIZES = [15, 30, 60, 100, 200, 400, 1000, 2000, 6000]
 _MOST_COLUMNS = 40
 _SHARE_OF_WIDE = 0.07
 
@@ -51,7 +51,7 @@ def made_cases(groups: list[list[Original]], count: int, seed: int) -> Iterator[
     for _ in range(count):
         table = rng.choice(rng.choices(groups, weights)[0])
         source, target = _split(table, rng)
-        is_unrelated = rng.random() < 0.1
+        is_unrelated = rng.random() < 0.08
         if is_unrelated:
             target = _strangers(rng.choice(free), table, rng) or target
         elif rng.random() < 0.3:
@@ -62,6 +62,8 @@ def made_cases(groups: list[list[Original]], count: int, seed: int) -> Iterator[
                 target = target + _strangers(rng.choice(free), table, rng, rows=60)
         truth = np.array([[_key(s) == _key(t) for t in target] for s in source])
         target = disguised(target, table.name, rng, renaming=rng.choice([0, 0.4, 0.7, 0.9, 1]))
+        if rng.random() < 0.03:  # two schemas without rows
+            source, target = (_rows(side, np.arange(0)) for side in (source, target))
         tables = profile("", source, "a"), profile("", target, "b")
         yield Case(*tables, truth)
 
@@ -94,9 +96,9 @@ def two_parts(columns: list[Raw], rng: Random) -> tuple[Array, Array]:
     shuffle = np.random.default_rng(rng.getrandbits(32)).permutation
     sizes = rng.choice(_SIZES), rng.choice(_SIZES)
     choice = rng.random()
-    if choice < 0.1:
+    if choice < 0.15:
         return (shuffle(count)[: sizes[0]],) * 2
-    if choice < 0.3:
+    if choice < 0.35:
         pool = shuffle(count)[: int(max(sizes) * 1.3)]
         return shuffle(pool)[: min(sizes[0], len(pool) * 3 // 4)], shuffle(pool)[: sizes[1]]
     order = shuffle(count) if choice < 0.6 else np.arange(count)

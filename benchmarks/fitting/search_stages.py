@@ -14,7 +14,7 @@ from benchmarks.fitting.lookups import TRUE, UNKNOWN, Lookup
 from benchmarks.fitting.training import Samples, fit_network
 
 
-def fit_search(lookups: Iterable[Lookup], pair: Network, steps: int) -> list[Network]:
+def fit_search(lookups: Iterable[Lookup], pair: Network) -> list[Network]:
     """The networks `link`, `crowd` and `rough`."""
     rng = np.random.default_rng(0)
     for_links, kept = [], []
@@ -25,7 +25,7 @@ def fit_search(lookups: Iterable[Lookup], pair: Network, steps: int) -> list[Net
         if number % 2:
             outlines = rough_features(Outlines(lookup.query), Outlines(lookup.candidates))
             kept.append((features, outlines, lookup.answers, lookup.tables, lookup.is_sibling))
-    link = fit_network(Samples.join(for_links), 32, penalty=0.1, steps=2 * steps, members=2)
+    link = fit_network(Samples.join(for_links), 32, penalty=0.1, steps=4000, members=2)
     for_crowds, for_rough = [], []
     for features, outlines, answers, tables, is_sibling in kept:
         pairs = Pairs.judged(features, link)
@@ -34,8 +34,8 @@ def fit_search(lookups: Iterable[Lookup], pair: Network, steps: int) -> list[Net
         # A soft target, drawn: the shortlist has to hold all that `link` finds at all likely.
         is_likely = rng.random(len(answers)) < sigmoid(pairs.logits[0] / 2)
         for_rough.append(Samples.drawn(outlines, is_likely, 1, np.full(len(is_likely), 0.3), rng))
-    crowd = fit_network(Samples.join(for_crowds), 12, penalty=0.1, steps=steps, members=2)
-    return [link, crowd, fit_network(Samples.join(for_rough), 20, penalty=0.01, steps=2 * steps)]
+    crowd = fit_network(Samples.join(for_crowds), 12, penalty=0.1, steps=2000, members=2)
+    return [link, crowd, fit_network(Samples.join(for_rough), 20, penalty=0.01, steps=4000)]
 
 
 def _drawn(features: Array, answers: Array, logits: Array, rng: np.random.Generator) -> Samples:

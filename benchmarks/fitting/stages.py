@@ -1,12 +1,12 @@
-"""Fits the ranker's first two stages."""
+"""Fits the networks that match two tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from attrudf.matching.columns import Columns
-from attrudf.matching.context import table_context
+from attrudf.matching.context import revised, table_context
 from attrudf.matching.features import PairFeatures, pair_features
 from attrudf.matching.network import Network, sigmoid
 from attrudf.matching.pairs import Pairs
@@ -39,13 +39,13 @@ def examples(cases: Iterable[Case]) -> Iterator[Example]:
             yield Example(PairFeatures(features.names, nameless), case.truth)
 
 
-def fit_pairs(given: Iterable[Example], steps: int) -> Network:
+def fit_pairs(given: Iterable[Example]) -> Network:
     rng = np.random.default_rng(0)
     samples = [
         Samples.drawn(e.features.values, e.truth, e.weight, _hardness(e.features), rng)
         for e in given
     ]
-    return fit_network(Samples.join(samples), 32, penalty=0.2, steps=steps, members=3)
+    return fit_network(Samples.join(samples), 48, penalty=0.05, steps=6000, members=3)
 
 
 def _hardness(features: PairFeatures) -> Array:
@@ -55,13 +55,22 @@ def _hardness(features: PairFeatures) -> Array:
     return 2 * np.maximum.reduce([looks, *hints]) ** 2 + 0.05
 
 
-def fit_tables(given: Iterable[Example], pair_network: Network, steps: int) -> Network:
+def fit_tables(given: Iterable[Example], judge: Callable[[PairFeatures], Pairs]) -> Network:
     rng = np.random.default_rng(0)
     samples = []
     for example in given:
-        pairs = Pairs.judged(example.features, pair_network)
+        pairs = judge(example.features)
         chances = sigmoid(pairs.logits + 4) + 0.01
         samples.append(
             Samples.drawn(table_context(pairs), example.truth, example.weight, chances, rng)
         )
-    return fit_network(Samples.join(samples), 24, penalty=0.05, steps=steps, members=2)
+    return fit_network(Samples.join(samples), 32, penalty=0.02, steps=4000, members=2)
+
+
+def fit_stages(cases: Iterable[Case]) -> tuple[Network, Network, Network]:
+    """The networks `pair`, `table` and `review`."""
+    given = list(examples(cases))
+    pair, half = fit_pairs(given), len(given) // 2
+    table = fit_tables(given[:half], lambda features: Pairs.judged(features, pair))
+    review = fit_tables(given[half:], lambda features: revised(Pairs.judged(features, pair), table))
+    return pair, table, review
