@@ -148,3 +148,14 @@ def test_all_that_stores_nothing_works_on_a_hot_standby(server, postgres, connin
             time.sleep(0.05)
         export = "SELECT * FROM export_signatures(ARRAY['clients'])"
         assert db.rows(export) == postgres.rows(export)
+
+
+def test_one_statement_makes_many_calls(db):
+    """DuckDB runs them at the same time."""
+    make_shop(db)
+    db.execute("CREATE TEMP TABLE scratch AS TABLE clients")
+    fill_catalog(db)
+    db.rows("SELECT * FROM profile_table('scratch')")
+    calls = [sql for sql in reading(statements(db)).values() if " * " in sql]
+    counts = [f"(SELECT count(*) FROM ({sql}) AS one)" for sql in calls]
+    assert run(db, f"SELECT {', '.join(counts)}") == [tuple(len(run(db, sql)) for sql in calls)]

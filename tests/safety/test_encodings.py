@@ -37,6 +37,17 @@ def test_every_call_works_with_accents_and_foreign_imports(narrow, duck):
         narrow.rows(f"SELECT * FROM import_signatures('{damaged}', 'far')")
 
 
+def test_errors_with_accents_and_timeouts_keep_their_meaning(narrow):
+    narrow.execute("""CREATE VIEW "é" AS SELECT v::int AS a, v FROM (VALUES ('ü'), ('ö')) t (v)""")
+    broken, sound = narrow.rows("""SELECT * FROM profile_table('"é"')""")
+    assert '"ü"' in broken.reason and sound.distinct_count == 2
+    narrow.execute("CREATE VIEW slow AS SELECT 1 AS v FROM pg_sleep(600)")
+    narrow.execute("SET statement_timeout = '300ms'")
+    for exact in False, True:
+        with narrow.raises("statement timeout", "57014"):
+            narrow.rows(f"SELECT * FROM profile_table('slow', {exact})")
+
+
 def test_stray_bytes_in_sql_ascii_cost_no_more_than_their_own_names(new_database, connect):
     conninfo = new_database("ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
     raw = connect(conninfo, client_encoding="SQL_ASCII").connection

@@ -15,7 +15,7 @@ from attrudf.operations import OPERATIONS
 from attrudf.signature import Kind, Texts, compute_signatures, decode, describe, encode, merge
 from attrudf.signature.encoding import is_intact
 from attrudf.signature.sketches import VALUE_SKETCH_SIZE
-from tests.safety.calls import run, statements
+from tests.safety.calls import run, run_all, statements
 
 TEXTS = st.text(st.characters(codec="utf-8"), max_size=30) | st.sampled_from(
     ["$1,200.50", "12 km", "2024-02-29", "31/01/24", "13:05", "1e400", "-0", "x" * 1200]
@@ -178,3 +178,17 @@ def test_names_and_values_stay_text_in_every_call_and_generated_statement(db, na
         db.execute(*ddl)
         assert db.column("SELECT status FROM dependency_candidates") == ["declared"]
     db.execute(f"DROP SCHEMA {identifier(schema)} CASCADE")
+
+
+def test_columns_may_have_the_names_of_parameters_and_of_our_own_aliases(db):
+    names = {field.name for operation in OPERATIONS.values() for field in operation.parameters}
+    names |= {"name", "v", "o", "item", "place", "fields", "rowid", "job", "attrudf row"}
+    columns = ", ".join(f"{literal(name)} || i AS {identifier(name)}" for name in sorted(names))
+    listed = ", ".join(map(identifier, sorted(names)))
+    db.execute(
+        f"CREATE TABLE source AS SELECT {columns} FROM generate_series(1, 30) AS t (i)",
+        f"CREATE VIEW target AS SELECT {listed} FROM source WHERE table_name <> column_name",
+    )
+    results = run_all(db, statements(db, "target", "source", "column_name"))
+    assert {row[2:] for row in results["profile_table"]} == {(30, 0, 30, None)}
+    assert [row[:2] for row in results["accept_matches"]] == [(n, n) for n in sorted(names)]

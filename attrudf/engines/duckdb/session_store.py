@@ -1,7 +1,7 @@
 """The catalog of one connection: the database's own, and a part that lasts as long as it does."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -32,6 +32,7 @@ class SessionStore:
         self._lasting = DuckDBStore(cursor, database)
         self._memory = memory
         self.has_saved = False
+        self.before_writing: Callable[[], None] = lambda: None
 
     def _stores(self) -> list[DuckDBStore]:
         lasting = [] if self._memory.has_everything else [self._lasting]
@@ -46,6 +47,7 @@ class SessionStore:
 
     def _writable(self) -> DuckDBStore:
         """Where what is about permanent tables goes."""
+        self.before_writing()
         if not self._memory.has_everything and self._lasting.is_writable():
             return self._lasting
         store = self._in_memory

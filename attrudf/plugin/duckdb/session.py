@@ -147,6 +147,7 @@ class Session:
                 self._progress(task, done, total)
 
         store, memory = self._store(job.cursor, database), self._memories[database]
+        store.before_writing = job.check
         self._instance.update(job.cursor, database, store.follow)
         with self._instance.lock:
             if not memory.has_looked_for_swaps:
