@@ -73,9 +73,9 @@ class DuckDBSource:
         return self._scope.tables(map(list.__add__, metadata, self._temporary), {})
 
     def _named(self, names: Collection[str]) -> dict[str, Table]:
-        if len(names) <= _MOST_LISTED_NAMES:  # DuckDB then skips the other tables' columns
-            listed = "".join(f", lower({literal(name)})" for name in names)
-            return self._committed(f"lower(table_name) IN (''{listed})")
+        if len(names) <= _MOST_LISTED_NAMES:  # unlike IN, this skips the other tables' columns
+            condition = "contains(lower($1), '/' || lower(table_name) || '/')"
+            return self._committed(condition, f"/{'/'.join(names)}/")
         condition = "lower(table_name) IN (SELECT lower(unnest(from_json($1, '[\"VARCHAR\"]'))))"
         return self._committed(condition, json.dumps(list(names)))
 
