@@ -192,6 +192,17 @@ def test_odd_tables_match_themselves(duck, columns, rows):
     assert duck.column("SELECT column_name FROM recover_columns('t', 'odd')")[0] == "a"
 
 
+def test_wide_tables_are_scored_in_batches_up_to_a_limit(duck):
+    for table, width in [("wide", 240), ("too_wide", 1601)]:
+        columns = ", ".join(f"{100 * n} + (i * {n}) % {n + 7} AS c{n}" for n in range(width))
+        duck.execute(f"CREATE TABLE {table} AS SELECT {columns} FROM range(50) AS t (i)")
+    duck.rows("FROM learn_subject('s', 'wide')")
+    rows = duck.rows("FROM recover_columns('wide')")
+    assert sum(row.recovered_name == row.column_name for row in rows) > 0.9 * 240
+    with duck.raises("too_wide has 1601 columns, and the limit is 1600"):
+        detected(duck, "too_wide")
+
+
 def test_mistakes_are_named(db):
     db.create("t", "a int", [[1], [2]])
     db.create("empty", "a int", [])

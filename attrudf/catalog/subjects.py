@@ -22,7 +22,7 @@ from attrudf.subjects.relations import relate
 from attrudf.subjects.subject import Subject, Summary
 from attrudf.tables import Relation, Table
 
-MOST_COLUMNS = 2000  # PostgreSQL's own limit is 1,600
+MOST_COLUMNS = 1600  # PostgreSQL's own limit; time and memory grow with its square
 
 _KIND = "subject"
 _HOW_TO_LEARN = "Run SELECT * FROM learn_subject('name', 'a_table_of_it') first."

@@ -14,7 +14,7 @@ from attrudf.matching.traits import Traits
 from attrudf.matching.value_features import Features, value_features
 from attrudf.signature import Array
 from attrudf.subjects.assignment import best_assignment, soft_assignment
-from attrudf.subjects.networks import Scorers, to_log_odds
+from attrudf.subjects.networks import Scorer, Scorers, to_log_odds
 from attrudf.subjects.relations import VIEW_NAMES
 from attrudf.subjects.subject import Summary
 
@@ -52,10 +52,9 @@ class Alignment:
 def align(table: Summary, examples: Sequence[Summary], scorers: Scorers) -> list[Alignment]:
     own = Traits.of(table.signatures)
     others = Traits.of([signature for example in examples for signature in example.signatures])
-    batches = min(-(-len(own) * len(others) // _PAIRS_AT_ONCE), len(own))
     scores = []
-    for rows in np.array_split(np.arange(len(own)), batches):
-        features = value_features(own[rows], others)
+    for rows in _batches(len(own), len(others)):
+        features = value_features(own[np.arange(len(own))[rows]], others)
         scores.append([scorers[name].log_odds(features) for name in ("likeness", "kinship")])
     ends = np.cumsum([len(example.names) for example in examples])
     alignments = []
@@ -64,16 +63,29 @@ def align(table: Summary, examples: Sequence[Summary], scorers: Scorers) -> list
     ):
         alignment = by_signatures(table, example, likeness, kinship)
         for name in ROUNDS:
-            alignment = rescored(alignment, scorers[name].log_odds(context_features(alignment)))
+            alignment = rescored(alignment, scorers[name])
         alignments.append(alignment)
     return alignments
+
+
+def _batches(rows: int, columns: int) -> list[slice]:
+    step = max(_PAIRS_AT_ONCE // columns, 1)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def by_signatures(table: Summary, example: Summary, likeness: Array, kinship: Array) -> Alignment:
     return Alignment(table, example, likeness, kinship, likeness, soft_assignment(likeness))
 
 
-def rescored(alignment: Alignment, log_odds: Array) -> Alignment:
+def rescored(alignment: Alignment, scorer: Scorer) -> Alignment:
+    context, shape = context_features(alignment), alignment.shares.shape
+    batches = [context]
+    if alignment.shares.size > _PAIRS_AT_ONCE:
+        batches = [
+            {name: np.broadcast_to(feature, shape)[rows] for name, feature in context.items()}
+            for rows in _batches(*shape)
+        ]
+    log_odds = np.concatenate([scorer.log_odds(batch) for batch in batches])
     return replace(alignment, log_odds=log_odds, shares=soft_assignment(log_odds))
 
 

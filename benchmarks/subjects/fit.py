@@ -92,9 +92,7 @@ def fit_alignment(trials: Sequence[Trial], scorers: Scorers) -> Alignments:
         samples = (Sample(context_features(alignments[pair]), *truths[pair]) for pair in truths)
         scorers[name] = fit_scorer(samples, _SHAPES["round"])
         for pair, alignment in alignments.items():
-            alignments[pair] = rescored(
-                alignment, scorers[name].log_odds(context_features(alignment))
-            )
+            alignments[pair] = rescored(alignment, scorers[name])
     return alignments
 
 
