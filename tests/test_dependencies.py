@@ -88,6 +88,14 @@ def test_text_against_integer(db):
     assert "text on one side" in link.evidence
 
 
+@pytest.mark.parametrize(("key", "reference"), [("", "::text"), ("::text", "")])
+def test_long_numbers_as_text_on_either_side(db, key, reference):
+    fill(db, "t1", 300, f"(70000040 + i){key} AS c1, md5(i::text) AS c2")
+    fill(db, "t2", 2000, f"i AS c1, (70000040 + {pick(300)}){reference} AS c2")
+    verify(db)
+    assert statuses(db) == {"t2.c2 > t1.c1": "verified"}
+
+
 def test_composite_key_and_link(db):
     shop(db)
     lines(db)

@@ -18,6 +18,7 @@ def test_a_change_on_either_side_makes_a_candidate_at_once(db, change):
     db.execute(change)
     link = links(db)[ORDERS]
     assert (link.status, link.orphan_rows) == ("candidate", None)
+    assert link.evidence.startswith("before the last change, every row has a parent")
     verify(db)
     assert links(db)[ORDERS].orphan_rows == ("orders" in change)
 
@@ -132,6 +133,14 @@ def test_no_cast_or_operator_of_the_owner_runs(postgres):
         ("calls.plan_code > plans.code", "verified"),
         ("calls.plan_id > plans.plan_id", "verified"),
     }
+
+
+@pytest.mark.parametrize("body", ['[200, 200, "1 OR", 200]', "[200, 200, 5, 4]", "[-1, 0]", "7"])
+def test_a_damaged_verdict_is_ignored(duck, body):
+    shop(duck)
+    verify(duck)
+    duck.execute(f"UPDATE attrudf.notes SET body = '{body}'")
+    assert statuses(duck) == {ORDERS: "candidate"}
 
 
 def test_an_unknown_schema_is_named(db):

@@ -1,43 +1,57 @@
 """The stored results of exact tests. Each is filed under the state of the tables that it read."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import astuple
+from typing import Any
 
 from attrudf.dependencies.findings import Address, Count, Inclusion, Verdicts
 from attrudf.engines import Note, Place, Store
 from attrudf.tables import TableProfile
 
 _KIND = "verdict"
+_OVERTAKEN = "overtaken"  # the state of a table that has changed since it was profiled
+_LARGEST = 1 << 128
+
+
+def _result(body: Any, *, is_count: bool) -> Count | Inclusion:
+    """A table's owner can store anything, and these numbers get into our queries."""
+    numbers = [None if number is None else int(number) for number in body]
+    result = (Count if is_count else Inclusion)(*numbers)  # type: ignore[arg-type]
+    if isinstance(result, Count):
+        is_sound = 0 <= result.distinct <= result.filled < _LARGEST
+        is_sound &= -_LARGEST < (result.low or 0) <= (result.high or 0) < _LARGEST
+    else:
+        is_sound = 0 <= result.orphan_values <= result.orphan_rows <= result.filled < _LARGEST
+    if not is_sound:
+        raise ValueError(body)
+    return result
 
 
 class VerdictFile:
     def __init__(self, store: Store, profiles: Iterable[TableProfile]) -> None:
         self._store = store
         self._profiles = {profile.table.id: profile for profile in profiles}
-        self._outdated: list[Note] = []
+        self._outdated: dict[Hashable, Note] = {}
         self._unsaved: list[Note] = []
         self.verdicts = Verdicts()
         for note in store.notes(_KIND):
-            # Any table's owner can store anything; only whole numbers may get into our queries.
             with suppress(TypeError, ValueError, OverflowError):
                 self._read(note)
 
     def _read(self, note: Note) -> None:
         addresses = [(place.table_id, place.column_ids) for place in note.places]
-        if len(addresses) == 1:
-            filled, distinct, *extremes = note.body
-            ends = [None if end is None else int(end) for end in extremes]
-            result: Count | Inclusion = Count(int(filled), int(distinct), *ends)
-        else:
-            result = Inclusion(*map(int, note.body))
+        result = _result(note.body, is_count=len(addresses) == 1)
         if note.name == self._state(addresses):
             self._keep(addresses, result)
         else:
-            self._outdated.append(note)
+            self._outdated[note.identity] = note
             if isinstance(result, Count) and result.is_unique:
                 self.verdicts.former_keys.add(addresses[0])
+            elif isinstance(result, Inclusion):
+                child, parent = addresses
+                self.verdicts.former_inclusions[child, parent] = result
 
     def _keep(self, addresses: Sequence[Address], result: Count | Inclusion) -> None:
         if isinstance(result, Count):
@@ -73,9 +87,10 @@ class VerdictFile:
 
     def add(self, addresses: Sequence[Address], result: Count | Inclusion) -> None:
         self._keep(addresses, result)
-        if state := self._state(addresses):
-            places = tuple(Place(*address) for address in addresses)
-            self._unsaved.append(Note(_KIND, state, places, astuple(result)))
+        places = tuple(Place(*address) for address in addresses)
+        note = Note(_KIND, self._state(addresses) or _OVERTAKEN, places, astuple(result))
+        self._outdated.pop(note.identity, None)
+        self._unsaved.append(note)
 
     def save(self) -> None:
         if self._unsaved:
@@ -87,7 +102,7 @@ class VerdictFile:
         """Delete the former verdicts on some tables, and those on tables that are gone."""
         if unwanted := [
             note
-            for note in self._outdated
+            for note in self._outdated.values()
             if any(p.table_id in table_ids or p.table_id not in self._profiles for p in note.places)
         ]:
             self._store.delete_notes(unwanted)

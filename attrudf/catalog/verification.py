@@ -97,7 +97,8 @@ class Verification:
             likely = [key for key in keys[outline.profile.table.id] if not _is_prose(outline, key)]
             uncounted = [key.columns for key in likely if key.status == Status.CANDIDATE]
             self._count(outline.profile.table, uncounted)
-            if not any(key.confidence >= SUGGESTED and self._holds(key) for key in likely):
+            enough = [k for k in likely if k.confidence >= SUGGESTED or len(k.columns) > 1]
+            if not any(map(self._holds, enough)):
                 with suppress(QueryFailed):
                     self._find_composite_key(Outline.of(outline.profile, self._verdicts))
 

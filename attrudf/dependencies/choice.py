@@ -117,7 +117,7 @@ class Choice:
             *(pair.children[0].table, tuple(child.column for child in pair.children)),
             *(pair.key.table, pair.key.columns, status, confidence, fit.row_share),
             orphan_rows=inclusion.orphan_rows if inclusion else None,
-            evidence=explain(pair, fit, inclusion, name_likeness),
+            evidence=explain(pair, fit, self._survey.verdicts, name_likeness),
             converts=status == Status.VERIFIED or _seems_to_convert(pair),
         )
 

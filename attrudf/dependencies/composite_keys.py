@@ -38,7 +38,7 @@ def _promise(parts: Sequence[Values]) -> float:
 
 
 def unique_sets(parts: Sequence[Values], sample: Sequence[Texts]) -> Iterator[tuple[Values, ...]]:
-    """`sample` has the rows of each part. A set's supersets come too, in case it fails its count."""
+    """`sample` has the rows of each part. A set's supersets come too, in case it fails."""
     hashes = dict(zip(parts, map(_row_hashes, sample), strict=True))
     sets = [
         some

@@ -1,17 +1,26 @@
 """Why a link is suggested, in a line."""
 
 from attrudf.dependencies.features import Fit
-from attrudf.dependencies.findings import Inclusion
+from attrudf.dependencies.findings import Inclusion, Verdicts
 from attrudf.dependencies.naming import TELLING_MENTION
 from attrudf.dependencies.survey import Pair
 
+_MUCH_DOUBT = 0.5
 
-def explain(pair: Pair, fit: Fit, inclusion: Inclusion | None, name_likeness: float) -> str:
+
+def explain(pair: Pair, fit: Fit, verdicts: Verdicts, name_likeness: float) -> str:
     child, parent = pair.children[0], pair.parents[0]
-    reasons = [_containment(pair, fit, inclusion)]
+    if inclusion := verdicts.inclusions.get(pair.addresses):
+        reasons = [_tested(pair, inclusion)]
+    elif former := verdicts.former_inclusions.get(pair.addresses):
+        reasons = [f"before the last change, {_tested(pair, former)}"]
+    elif fit.doubt < _MUCH_DOUBT:
+        reasons = [f"about {_percent(fit.row_share)} of the rows seem to have a parent"]
+    else:
+        reasons = ["the values could be the parent's, but the signatures show too few to tell"]
     if len(pair.children) == 1:
         used = min(child.distinct * fit.value_share / parent.distinct, 1)
-        if fit.doubt < 0.5:
+        if fit.doubt < _MUCH_DOUBT:
             reasons.append(f"uses {_percent(used)} of the parent's keys")
         if child.is_unique and child.filled > 1:
             reasons.append("one to one")
@@ -24,11 +33,7 @@ def explain(pair: Pair, fit: Fit, inclusion: Inclusion | None, name_likeness: fl
     return "; ".join(reasons)
 
 
-def _containment(pair: Pair, fit: Fit, inclusion: Inclusion | None) -> str:
-    if inclusion is None:
-        if fit.doubt >= 0.5:
-            return "the values could be the parent's, but the signatures show too few to tell"
-        return f"about {_percent(fit.row_share)} of the rows seem to have a parent"
+def _tested(pair: Pair, inclusion: Inclusion) -> str:
     if not inclusion.orphan_rows:
         return f"every row has a parent ({inclusion.filled:,} tested)"
     if inclusion.orphan_values <= pair.overlaps[0].sentinels and len(pair.children) == 1:

@@ -80,6 +80,7 @@ class Describer:
         if len(pair.children) > 1:
             return self._composite(pair)
         child, parent = pair.children[0], pair.parents[0]
+        is_own, roots = child.table is parent.table, child.signature.nulls
         return (
             self._child(child)
             | _spread(pair)
@@ -95,8 +96,9 @@ class Describer:
                 "parent_has_label": self._survey.outlines[parent.table.id].has_label,
                 "parent_is_text": parent.family == Family.TEXT,
                 "parent_in_gaps": 1 - parent.density,
-                "same_table": child.table.id == parent.table.id,
-                "is_hierarchy": child.table.id == parent.table.id and 0 < child.signature.nulls,
+                "same_table": is_own,
+                "is_hierarchy": is_own and roots > 0,
+                "has_one_root": is_own and roots == 1,
                 "same_kind": child.column.kind == parent.column.kind,
                 "same_type": _base_type(child) == _base_type(parent),
             }

@@ -56,6 +56,7 @@ class Verdicts:
     counts: dict[Address, Count] = field(default_factory=dict)
     inclusions: dict[tuple[Address, Address], Inclusion] = field(default_factory=dict)
     former_keys: set[Address] = field(default_factory=set)  # unique until their table changed
+    former_inclusions: dict[tuple[Address, Address], Inclusion] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

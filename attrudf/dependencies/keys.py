@@ -67,6 +67,7 @@ def key_features(outline: Outline, parts: Sequence[Values], rivals: int) -> dict
     is_composite = len(parts) > 1
     return {
         "is_first": skipped == 0,
+        "has_first": parts[0].position == 0,
         "skipped": math.log1p(skipped),
         "rivals": math.log1p(rivals),
         "is_composite": is_composite,

@@ -12,6 +12,7 @@ LEAST_CONTAINMENT = 0.5  # of the child's distinct values; below this a link is 
 _MOST_ALIEN_CHARACTERS = 1.0  # kinds of character, in an average value, that the parent never has
 _HITS_THAT_MUST_SHOW = 8  # where a sample should give this many hits, a few must be there
 _LEAST_SHARE_OF_HITS = 0.15
+_STEPS_OF_A_RANGE = 10  # rounded more coarsely, a child's numbers have no place in the range
 _LUCK_OF_DIGITS = 0.8  # among codes of which only some are numbers
 
 
@@ -46,6 +47,11 @@ def estimate_overlap(child: Values, parent: Values) -> Overlap | None:
         if overlap and overlap.doubt > math.exp(-1) and not _look_alike(child, parent):
             return None
         return overlap
+    low, high = parent.span
+    if _STEPS_OF_A_RANGE * child.rounding > high - low and child.span[0] > child.rounding:
+        is_near = low - child.rounding <= child.span[1] and child.span[0] <= high + child.rounding
+        unplaced = Overlap(1.0, 1.0, 0, 1.0, parent.density)
+        return _by_sketch(child, parent, unplaced) if is_near else None
     overlap = _by_range(child, parent)
     is_settled = parent.density == 1 and parent.family == Family.INTEGER
     return overlap if overlap is None or is_settled else _by_sketch(child, parent, overlap)

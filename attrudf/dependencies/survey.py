@@ -44,16 +44,20 @@ class Pair:
 
     @property
     def joins_twins(self) -> bool:
-        """The same columns of two tables with one layout, such as those of two years."""
+        """The keys of two tables with one layout, such as those of two years."""
         tables = self.children[0].table, self.key.table
+        if len(self.children) == 1 and not self.children[0].is_unique:
+            return False
         if any(c.position != p.position for c, p in zip(self.children, self.parents, strict=True)):
             return False
-        one, other = ([column.name for column in table.columns] for table in tables)
+        one, other = ([(c.name, c.data_type) for c in table.columns] for table in tables)
         return one == other
 
 
-def _is_mere_fit(parent: Values, overlap: Overlap) -> bool:
-    """Small numbers lie at the low end of any larger serial key."""
+def _is_mere_fit(child: Values, parent: Values, overlap: Overlap) -> bool:
+    """Small numbers lie at the low end of any larger serial key. So do a hierarchy's managers."""
+    if child.table is parent.table and (child.signature.nulls or overlap.sentinels):
+        return False
     return overlap.luck > _MUCH_LUCK and overlap.last < _LOW_END and parent.span[0] <= 1
 
 
@@ -138,7 +142,7 @@ class Survey:
                 overlap = estimate_overlap(child, parent)
                 if not overlap or self._is_rejected(child, parent):
                     continue
-                if not _is_mere_fit(parent, overlap) or self._are_namesakes(child, parent):
+                if not _is_mere_fit(child, parent, overlap) or self._are_namesakes(child, parent):
                     yield child, parent, overlap
 
     def _composite_pairs(self, keys: dict[Key, tuple[Values, ...]]) -> Iterator[Pair]:

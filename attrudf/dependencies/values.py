@@ -128,8 +128,13 @@ class Values:
         low, high = self.span
         is_exact = self.sampled_share == 1 or (self.count and self.count.low is not None)
         margin = 0 if is_exact else _UNSEEN_END * (high - low)
-        rounding = _ROUNDING_OF_TEXT * (self.signature.kind == Kind.TEXT)
-        return low - margin - int(rounding * abs(low)), high + margin + int(rounding * abs(high))
+        return low - margin - self.rounding, high + margin + self.rounding
+
+    @cached_property
+    def rounding(self) -> int:
+        """By how much its signature may misplace a number."""
+        is_text = self.signature.kind == Kind.TEXT
+        return int(_ROUNDING_OF_TEXT * abs(self.bins[1][-1])) if is_text else 0
 
     @cached_property
     def density(self) -> float:

@@ -61,7 +61,9 @@ def dependency_candidates(catalog: Catalog) -> list[DependencyCandidate]:
             *(link.parent.schema, link.parent.name, _names(link.parent_columns)),
             *(link.confidence, link.containment),
             None if link.orphan_rows is None else BigInt(link.orphan_rows),
-            *(link.status.value, link.evidence, link_ddl(link, catalog.source.dialect)),
+            link.status.value,
+            link.evidence,
+            link_ddl(link, catalog.source.dialect),
         )
         for link in find_links(catalog)
     ]

@@ -16,7 +16,7 @@ from benchmarks.dependencies.made_schemas import made_database
 from benchmarks.dependencies.training import Cases, train
 
 MADE_SEEDS = range(80)
-_MADE_WEIGHT = 0.6
+_MADE_WEIGHT = 0.35
 _UNTESTED_WEIGHT = 0.3
 _UNDECLARED = 0.05  # real schemas leave some of their links undeclared
 _MANY_LINKS = 15  # a database with more repeats its habits, so each of its links counts for less
@@ -56,15 +56,15 @@ def fit(taught: Sequence[Lesson]) -> Model:
     ]
     key = train(keys, decay=6)
     composites = [_cases(own, own.contest.composite, is_composite=True) for own in taught]
-    composite = train(composites, decay=8)
+    composite = train(composites, decay=4)
     singles = [_cases(own, own.contest.single) for own in taught]
-    single = train(singles, decay=8)
+    single = train(singles, decay=12)
     first = Model(key, composite, single, single)
     in_context = [
         _cases(own, own.contest.in_context(own.contest.shares(own.contest.scores_alone(first))))
         for own in taught
     ]
-    return Model(key, composite, single, train(in_context, decay=8))
+    return Model(key, composite, single, train(in_context, decay=12))
 
 
 def save(model: Model) -> None:

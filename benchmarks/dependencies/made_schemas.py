@@ -230,7 +230,7 @@ class _Maker:
         recent = [self.tables[-1 - i] for i in rng.permutation(min(len(self.tables), 20))]
         parents = [t for t in recent if len(t.key) == 1 and t.rows > 2]
         parents = [t for t in parents if not t.thing.endswith(_EXTENSIONS) or self.chance(0.1)]
-        composite = [t for t in recent if len(t.key) > 1]
+        composite = [t for t in recent if len(t.key) == 2]
         kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
         if composite and (kind == "part" or self.chance(0.2)):
             table = self.part(thing, composite[0])

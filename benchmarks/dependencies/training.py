@@ -35,7 +35,7 @@ class Cases:
 
 
 def train(cases: Sequence[Cases], decay: float) -> Scorer:
-    """Each feature gets a weight, plus one where luck could explain the values and one where not."""
+    """A feature gets a weight, plus one where luck could explain the values and one where not."""
     cases = [own for own in cases if len(own.groups)]
     names = list(cases[0].columns)
     features = np.array([np.concatenate([c.columns[n] for c in cases]) for n in names], np.float32)

@@ -10,9 +10,8 @@
 SELECT quote_ident(:'schema') AS quoted_schema \gset
 CALL verify_dependencies(:'quoted_schema');
 
-SELECT format(E'-- confidence %s: %s\n%s\n', round(confidence::numeric, 2), evidence, ddl)
+SELECT format(E'-- %s, confidence %s: %s\n%s\n', status, round(confidence::numeric, 2), evidence, ddl)
 FROM dependency_candidates
 WHERE child_schema = :'schema' AND confidence >= :'min_confidence' AND ddl IS NOT NULL
-    AND status IN ('verified', 'has_orphans')
 ORDER BY child_table, child_columns
 \g (format=unaligned tuples_only)

@@ -1,4 +1,5 @@
--- The likely foreign keys of a schema that some rows break, the worst first.
+-- The likely foreign keys of a schema that some rows break, the worst first. Those of
+-- tables that were locked or changed meanwhile come last, with what is known in their evidence.
 --
 --     psql -X -q -v schema=sales -f orphans.sql
 --
@@ -13,5 +14,6 @@ CALL verify_dependencies(:'quoted_schema');
 SELECT child_table, child_columns, parent_schema, parent_table, parent_columns, orphan_rows,
     round(100 * (1 - containment)::numeric, 2) AS orphan_percent, evidence
 FROM dependency_candidates
-WHERE child_schema = :'schema' AND confidence >= :'min_confidence' AND status = 'has_orphans'
-ORDER BY orphan_rows DESC, child_table, child_columns;
+WHERE child_schema = :'schema' AND confidence >= :'min_confidence'
+    AND status IN ('has_orphans', 'candidate')
+ORDER BY orphan_rows DESC NULLS LAST, child_table, child_columns;
