@@ -80,13 +80,15 @@ CROSS JOIN LATERAL (
             SELECT coalesce(indrelid, stxrelid, conrelid, objid)
             FROM pg_depend
             LEFT JOIN pg_operator AS o ON (o.tableoid, o.oid) = (refclassid, refobjid)
-            JOIN pg_proc AS p ON p.oid = coalesce(oprcode, refobjid)
             LEFT JOIN pg_index ON (classid, objid) = ('pg_class'::regclass, indexrelid)
             LEFT JOIN pg_statistic_ext AS s ON (s.tableoid, s.oid) = (classid, objid)
             LEFT JOIN pg_constraint AS k ON (k.tableoid, k.oid) = (classid, objid)
             WHERE refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
                 AND (classid = 'pg_class'::regclass OR s.oid IS NOT NULL OR k.oid IS NOT NULL)
-                AND NOT pg_has_role(proowner, current_user, 'MEMBER')
+                AND NOT (
+                    SELECT pg_has_role(proowner, current_user, 'MEMBER') FROM pg_proc AS p
+                    WHERE p.oid = coalesce(oprcode, refobjid)
+                )
         )) AS plans_others_code,
         -- A truncate or a rewrite gives a table new files.
         coalesce(min(pg_relation_filenode(oid)), 0)::text AS first_file,

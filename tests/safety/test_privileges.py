@@ -83,6 +83,9 @@ def observe(db, role):
     calls.append(
         "SELECT DISTINCT kind, relations, body FROM attrudf.visible_notes ORDER BY 1, 2, 3"
     )
+    calls.append("SELECT signature, distinct_count FROM attrudf.visible_signatures ORDER BY 1")
+    calls.append("SELECT relation, row_count FROM attrudf.visible_profiles ORDER BY 1")
+    calls.append("SELECT count(*) FROM attrudf.dumped_rows() WHERE content::text ~ 'closed'")
     seen = {}
     for sql in calls:
         db.execute("BEGIN", f"SET LOCAL ROLE {role}")
@@ -104,8 +107,7 @@ def test_nothing_that_a_role_sees_depends_on_what_it_cannot_read(shop, owner, ot
         shop.execute(f"UPDATE {name} SET email = 'x', customer_id = 9 WHERE {hidden}")
     learn_hidden(shop)
     for name in HIDDEN_TABLES:
-        if name != "personal":  # the other role may read its columns, and none of its rows
-            shop.execute(f"SELECT * FROM reject_match('{name}.email', 'clients.email')")
+        shop.execute(f"SELECT * FROM reject_match('{name}.email', 'clients.email')")
     shop.execute("SELECT * FROM learn_subject('secrets', 'closed')")
 
     assert run(shop, export) != owners_before

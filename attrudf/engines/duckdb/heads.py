@@ -29,7 +29,7 @@ def can_probe(table: Table) -> bool:
 
 def read_heads(cursor: duckdb.DuckDBPyConnection, tables: Sequence[Table]) -> dict[str, str]:
     """By table id, less any table that has just been dropped or altered."""
-    heads = {}
+    heads: dict[str, str] = {}
     for start in range(0, len(tables), _TABLES_AT_ONCE):
         some = tables[start : start + _TABLES_AT_ONCE]
         probes = []

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from importlib.resources import files
 from itertools import zip_longest
 from typing import Any
@@ -207,6 +208,7 @@ def _from_json(content: bytes) -> Any:
     return json.loads(content.decode(errors="replace"))
 
 
+@lru_cache(maxsize=4096)  # tables have many columns in common, and calls do
 def _column(
     column_id: str,
     name: str,
