@@ -18,7 +18,6 @@ from attrudf.dependencies.findings import Key, Link, Status, address
 from attrudf.dependencies.keys import Outline
 from attrudf.dependencies.queries import count_sql, inclusion_sql, read_counts, read_inclusions
 from attrudf.dependencies.survey import Survey
-from attrudf.engines import SAMPLE_ROWS
 from attrudf.errors import QueryFailed
 from attrudf.tables import Column, Table
 
@@ -26,7 +25,6 @@ _SECONDS_BETWEEN_COMMITS = 1.0
 _TESTS_IN_A_SCAN = 40
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
 _COMPOSITE_TRIES = 6  # counts of one table
-_PROSE_BYTES = 40  # in a large table, longer texts are counted only if a link needs them
 
 T = TypeVar("T")
 
@@ -35,11 +33,6 @@ def verify(catalog: Catalog, tables: Sequence[Table]) -> None:
     """Test the keys of some tables, and the links from and to them."""
     refresh(catalog, tables, exact=False)
     Verification(catalog, {table.id for table in tables}).run()
-
-
-def _is_prose(outline: Outline, key: Key) -> bool:
-    parts = outline.parts(key.address[1])
-    return any(p.rows > SAMPLE_ROWS and p.is_label and p.mean_length > _PROSE_BYTES for p in parts)
 
 
 class Verification:
@@ -94,10 +87,10 @@ class Verification:
             keys[key.table.id].append(key)
         outlines = [outline for i, outline in found.outlines.items() if i in self._own]
         for outline in self._each("testing keys", outlines):
-            likely = [key for key in keys[outline.profile.table.id] if not _is_prose(outline, key)]
-            uncounted = [key.columns for key in likely if key.status == Status.CANDIDATE]
+            own = keys[outline.profile.table.id]
+            uncounted = [key.columns for key in own if key.status == Status.CANDIDATE]
             self._count(outline.profile.table, uncounted)
-            enough = [k for k in likely if k.confidence >= SUGGESTED or len(k.columns) > 1]
+            enough = [k for k in own if k.confidence >= SUGGESTED or len(k.columns) > 1]
             if not any(map(self._holds, enough)):
                 with suppress(QueryFailed):
                     self._find_composite_key(Outline.of(outline.profile, self._verdicts))

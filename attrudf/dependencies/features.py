@@ -17,6 +17,7 @@ from attrudf.signature import Array, Kind
 
 _LEAST_LUCK = 0.05
 _TELLING_SURPRISE = 4
+_FEW_ORPHANS = 0.03
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def fit_features(fits: Sequence[Fit], chances: Array) -> Columns:
     values, rows, doubt = np.array([(f.value_share, f.row_share, f.doubt) for f in fits]).T
     orphans = np.sqrt((1 - values).clip(0))
     return {
-        "has_orphans": orphans > 1e-4,
+        "has_orphans": np.tanh(orphans / math.sqrt(_FEW_ORPHANS)),
         "orphan_values": orphans,
         "lucky_orphans": orphans * chances,
         "orphan_rows": np.sqrt((1 - rows).clip(0)),

@@ -52,7 +52,7 @@ def unique_sets(
     """The undeclared keys of a table. `composites` are the sets that were unique when counted."""
     table = outline.profile.table
     declared = [set(key) for key in table.keys]
-    singles = [(values,) for values in outline.columns if values.is_unique]
+    singles = [(values,) for values in outline.columns if values.is_unique and not values.is_prose]
     for parts in singles + list(filter(None, map(outline.parts, composites))):
         ids = tuple(part.column.id for part in parts)
         if not any(key <= set(ids) for key in declared):

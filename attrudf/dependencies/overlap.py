@@ -9,9 +9,11 @@ from attrudf.dependencies.values import Family, Values
 from attrudf.signature import Kind
 
 LEAST_CONTAINMENT = 0.5  # of the child's distinct values; below this a link is refuted
-_MOST_ALIEN_CHARACTERS = 1.0  # kinds of character, in an average value, that the parent never has
+_MOST_ALIEN_CHARACTERS = 1.0  # kinds of character, in an average value, that only one side has
 _HITS_THAT_MUST_SHOW = 8  # where a sample should give this many hits, a few must be there
 _LEAST_SHARE_OF_HITS = 0.15
+_COMMON = 0.8
+_LONGER = 0.3  # as a logarithm
 _STEPS_OF_A_RANGE = 10  # rounded more coarsely, a child's numbers have no place in the range
 _LUCK_OF_DIGITS = 0.8  # among codes of which only some are numbers
 
@@ -58,9 +60,14 @@ def estimate_overlap(child: Values, parent: Values) -> Overlap | None:
 
 
 def _look_alike(child: Values, parent: Values) -> bool:
+    """Where no shared value could be seen, a child must at least be spelt as the parent is."""
     alien = child.characters[parent.characters == 0].sum()
+    lacking = parent.characters[child.characters == 0] > _COMMON
     lengths = child.signature.shares("lengths")[parent.signature.tally("lengths") > 0].sum()
-    return alien < _MOST_ALIEN_CHARACTERS and lengths > 0.8
+    is_as_long = abs(math.log1p(child.mean_length) - math.log1p(parent.mean_length)) < _LONGER
+    is_as_wordy = abs(child.word_count - parent.word_count) < 1
+    is_spelt_alike = alien + lacking.sum() < _MOST_ALIEN_CHARACTERS and lengths > _COMMON
+    return is_spelt_alike and is_as_long and is_as_wordy
 
 
 def _by_range(child: Values, parent: Values) -> Overlap | None:

@@ -13,6 +13,7 @@ from attrudf.signature.sketches import MEANING_BITS
 from attrudf.tables import ColumnProfile
 
 _LONGEST_MEAN_LENGTH = 120  # longer texts are prose
+_MOST_WORDS_OF_A_NAME = 6
 _MOSTLY = 0.8
 _DAYS_IN_A_YEAR = 365.25
 _UNSEEN_END = 0.004  # of its range, the most that a sample is likely to miss at each end
@@ -93,6 +94,11 @@ class Values:
         """Names and titles, as against codes: of several words, any length, and seldom repeated."""
         is_free_text = self.word_count > 1.1 and self.signature.shares("lengths").max() < 0.5
         return self.family == Family.TEXT and bool(is_free_text) and self.distinct > self.rows / 2
+
+    @property
+    def is_prose(self) -> bool:
+        """Comments that are unique by accident, in a table so large that counting them is slow."""
+        return self.sampled_share < 1 and self.is_label and self.word_count > _MOST_WORDS_OF_A_NAME
 
     @cached_property
     def characters(self) -> Array:
