@@ -22,7 +22,8 @@ from attrudf.tables import TableProfile
 _CHOICES_OF_A_PART = 3  # columns of one child table, for each column of a composite key
 _ARRANGEMENTS = 4  # of one child table's columns, for one composite key
 _LEAST_SHARE_OF_A_PART = 0.7
-_MUCH_LUCK, _LOW_END = 0.5, 0.15
+_MUCH_LUCK = 0.5
+_SERIAL_DENSITY, _LOW_END = 0.2, 0.15
 _FAINT_MENTION = 0.3
 
 IsRejected = Callable[[Values, Values], bool]
@@ -58,7 +59,7 @@ def _is_mere_fit(child: Values, parent: Values, overlap: Overlap) -> bool:
     """Small numbers lie at the low end of any larger serial key. So do a hierarchy's managers."""
     if child.table is parent.table and (child.signature.nulls or overlap.sentinels):
         return False
-    return overlap.luck > _MUCH_LUCK and overlap.last < _LOW_END and parent.span[0] <= 1
+    return parent.density > _SERIAL_DENSITY and parent.reach[0] <= 1 and overlap.last < _LOW_END
 
 
 def _precedence(parts: tuple[Values, ...]) -> tuple[bool, int]:
@@ -140,9 +141,7 @@ class Survey:
             far = [p for p in everywhere.parents(child, name) if p.table.name not in taken]
             for parent in near + far:
                 overlap = estimate_overlap(child, parent)
-                if not overlap or self._is_rejected(child, parent):
-                    continue
-                if not _is_mere_fit(child, parent, overlap) or self._are_namesakes(child, parent):
+                if overlap and self._is_plausible(child, parent, overlap):
                     yield child, parent, overlap
 
     def _composite_pairs(self, keys: dict[Key, tuple[Values, ...]]) -> Iterator[Pair]:
@@ -173,6 +172,11 @@ class Survey:
                 if set(children) != set(keys[key]):
                     yield Pair(children, keys[key], key, overlaps)
 
+    def _is_plausible(self, child: Values, parent: Values, overlap: Overlap) -> bool:
+        if self._is_rejected(child, parent):
+            return False
+        return not _is_mere_fit(child, parent, overlap) or self._are_namesakes(child, parent)
+
     def _are_namesakes(self, child: Values, parent: Values) -> bool:
         return any(
             mention(self.names[child], name) >= _FAINT_MENTION
@@ -188,7 +192,7 @@ class Survey:
             overlap = Overlap(1, 1, 0, 0, 1) if is_shared else estimate_overlap(child, part)
             if not overlap or overlap.value_share < _LEAST_SHARE_OF_A_PART:
                 continue
-            if not self._is_rejected(child, part):
+            if self._is_plausible(child, part, overlap):
                 fit = 2 * mention(name, self.names[part]) + 3 * overlap.value_share - overlap.doubt
                 fit -= abs(math.log(child.distinct / part.distinct)) / 3
                 choices.append((fit, child, overlap))

@@ -46,8 +46,10 @@ def lessons(database: Database) -> list[Lesson]:
         with Session(connection, None).catalog("memory") as catalog:
             verify(catalog, catalog.source.schema_tables(("main",)))
             profiles = original_profiles(catalog)
-            before = survey(catalog, profiles, Verdicts())
-            after = survey(catalog, profiles, VerdictFile(catalog.store, profiles).verdicts)
+            verdicts = VerdictFile(catalog.store, profiles).verdicts
+            keys = {address for address, count in verdicts.counts.items() if count.is_unique}
+            before = survey(catalog, profiles, Verdicts(former_keys=keys))
+            after = survey(catalog, profiles, verdicts)
             return [_lesson(database, before, None), _lesson(database, after, catalog)]
 
 
