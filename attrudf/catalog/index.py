@@ -5,7 +5,6 @@ used in a result once `Candidates.confirm` has found it unchanged and readable b
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +12,6 @@ import numpy as np
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.decisions import ColumnKey
 from attrudf.catalog.entries import load_entries
-from attrudf.errors import QueryFailed
 from attrudf.matching.columns import Columns
 from attrudf.matching.rough import Outlines, rough_logits
 from attrudf.signature import Array
@@ -141,11 +139,7 @@ class Candidates:
         for table_id in changed | rewritten:
             del self.numbers[table_id]
         self._load((changed & now.keys()) - rewritten)
-        profiles = []
-        for table_id in sorted(rewritten):
-            with suppress(QueryFailed):
-                profiles.append(self._catalog.profile(now[table_id]))
-        self._add_unstored(profiles)
+        self._add_unstored([p for i in sorted(rewritten) for p in self._catalog.reread(now[i])])
         return not (changed or rewritten)
 
     def owners(self) -> Array:
