@@ -59,7 +59,8 @@ def _is_mere_fit(child: Values, parent: Values, overlap: Overlap) -> bool:
     """Small numbers lie at the low end of any larger serial key. So do a hierarchy's managers."""
     if child.table is parent.table and (child.signature.nulls or overlap.sentinels):
         return False
-    return parent.density > _SERIAL_DENSITY and parent.reach[0] <= 1 and overlap.last < _LOW_END
+    may_be_serial = parent.density > _SERIAL_DENSITY or not parent.is_unique
+    return overlap.last < _LOW_END and may_be_serial and parent.reach[0] <= 1
 
 
 def _precedence(parts: tuple[Values, ...]) -> tuple[bool, int]:
