@@ -28,7 +28,7 @@ from benchmarks.subjects.trials import Trial, drawn_trials, same_columns, trial_
 Pair = tuple[File, File]  # a table and an example
 Alignments = dict[Pair, Alignment]
 
-_OTHERS_TO_ONE = 6  # how often a table is taken to be of another subject than the one in question
+_OTHERS_TO_ONE = 4  # how often a table is taken to be of another subject than the one in question
 _VERDICT_STRIDE = 23  # the published method is slow, and its confidence needs few trials
 _FALSE_PAIRS_OF_A_COLUMN = 6  # drawn from the many, and weighted to make up for the rest
 
