@@ -18,6 +18,8 @@ _HELD_BYTES = 1 << 26
 _WORTH_COUNTING_ROWS = 50_000  # below this, one pass over all the columns together is faster
 _TRIAL_ROWS = 20_000
 _MOSTLY_DISTINCT = 0.97  # of the trial; counting such a column costs more than it saves
+_SPARE_BYTES = np.zeros(SLACK, np.uint8)
+_LARGE_STRING = pa.large_string()
 
 _KINDS = (
     (pa.types.is_integer, Kind.NUMBER),
@@ -104,7 +106,11 @@ def to_texts(columns: Sequence[pa.ChunkedArray]) -> list[Texts]:
     """Columns of equal length, spelt as PostgreSQL spells them."""
     kinds = [_kind(column.type) for column in columns]
     spelt = list(columns)
-    hard = [i for i, column in enumerate(columns) if not _arrow_spells_right(column.type)]
+    hard = [
+        i
+        for i, column in enumerate(columns)
+        if not _arrow_spells_right(column.type) and column.null_count < len(column)
+    ]
     if hard:
         rows = pa.Table.from_arrays([columns[i] for i in hard], [f"c{i}" for i in hard])
         spellings = ", ".join(_spelling(f"c{i}", columns[i].type) for i in hard)
@@ -154,10 +160,8 @@ def _spelling(column: str, arrow_type: pa.DataType) -> str:
 def _from_strings(column: pa.ChunkedArray, kind: Kind) -> Texts:
     rows = len(column)
     if column.null_count == rows:
-        return Texts(
-            kind, np.zeros(SLACK, np.uint8), np.zeros(rows, int), np.full(rows, NULL_LENGTH)
-        )
-    strings = column.cast(pa.large_string()).combine_chunks()
+        return Texts(kind, _SPARE_BYTES, *np.broadcast_to([[0], [NULL_LENGTH]], (2, rows)))
+    strings = column.cast(_LARGE_STRING).combine_chunks()
     validity, offset_buffer, content = strings.buffers()
     own = slice(strings.offset, strings.offset + rows + 1)
     offsets = np.frombuffer(offset_buffer, np.int64)[own]
@@ -165,7 +169,5 @@ def _from_strings(column: pa.ChunkedArray, kind: Kind) -> Texts:
     lengths = offsets[1:] - offsets[:-1]
     if strings.null_count:
         is_valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[own][:rows]
-        lengths[is_valid == 0] = NULL_LENGTH
-    return Texts(
-        kind, np.append(data, np.zeros(SLACK, np.uint8)), offsets[:-1] - offsets[0], lengths
-    )
+        lengths = np.where(is_valid.view(bool), lengths, NULL_LENGTH)
+    return Texts(kind, np.concatenate([data, _SPARE_BYTES]), offsets[:-1] - offsets[0], lengths)

@@ -5,6 +5,7 @@ wide table costs few NumPy calls; a long column spans several, whose signatures 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,20 +38,21 @@ np.empty(30 << 20, np.uint8)
 
 def compute_signatures(columns: Sequence[Texts]) -> list[Signature]:
     parts: list[list[Signature]] = [[] for _ in columns]
-    filled = []
+    filled, nulls = [], []
     for index, texts in enumerate(columns):
-        is_null = texts.lengths == NULL_LENGTH
-        nulls = np.count_nonzero(is_null)
-        if nulls or not len(texts):
-            weight = nulls if texts.repeats is None else texts.repeats[is_null].sum()
-            parts[index].append(Signature.empty(texts.kind, int(weight)))
-        if nulls < len(texts):
-            filled.append((index, texts[~is_null] if nulls else texts))
+        kept = (texts.lengths != NULL_LENGTH).nonzero()[0]
+        own = texts if len(kept) == len(texts) else texts[kept]
+        nulls.append(texts.rows - own.rows)
+        if len(own):
+            filled.append((index, own))
     for batch in _batches(filled):
         signatures = _summarise([texts.canonical() for _, texts in batch])
         for (index, _), signature in zip(batch, signatures, strict=True):
             parts[index].append(signature)
-    return [merge(column_parts) for column_parts in parts]
+    return [
+        replace(merge(own), nulls=count) if own else Signature.empty(texts.kind, count)
+        for texts, own, count in zip(columns, parts, nulls, strict=True)
+    ]
 
 
 def _batches(columns: list[tuple[int, Texts]]) -> Iterator[list[tuple[int, Texts]]]:

@@ -19,9 +19,10 @@ SPELLING_BITS = 12
 
 def run_starts(ordered: Array) -> Array:
     """The index of the first of each run of equal entries."""
-    is_first = np.ones(len(ordered), bool)
+    is_first = np.empty(len(ordered), bool)
+    is_first[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
-    return np.flatnonzero(is_first)
+    return is_first.nonzero()[0]
 
 
 def sum_by_key(keys: Array, counts: Array) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ Array = NDArray[Any]
 
 BLOCK = 8
 SLACK = 2 * BLOCK  # spare bytes after a buffer's last span, so that a block can be read anywhere
+_SPARE_BLOCKS = np.zeros(SLACK // BLOCK, np.uint64)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(BLOCK + 1)], np.uint64)
 
 
@@ -66,9 +67,9 @@ class Packed:
         sizes = lengths // BLOCK + 1
         firsts = sizes.cumsum() - sizes
         steps = np.arange(0, BLOCK * sizes.sum(), BLOCK)
-        positions = np.repeat(starts - BLOCK * firsts, sizes) + steps
-        left = np.repeat(lengths + BLOCK * firsts, sizes) - steps
-        blocks = np.append(blocks_at(data, positions, left), np.zeros(SLACK // BLOCK, np.uint64))
+        positions = (starts - BLOCK * firsts).repeat(sizes) + steps
+        left = (lengths + BLOCK * firsts).repeat(sizes) - steps
+        blocks = np.concatenate([blocks_at(data, positions, left), _SPARE_BLOCKS])
         return cls(blocks.view(np.uint8), BLOCK * firsts, lengths)
 
     @classmethod

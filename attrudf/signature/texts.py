@@ -43,6 +43,10 @@ class Texts:
     def __len__(self) -> int:
         return len(self.starts)
 
+    @property
+    def rows(self) -> int:
+        return len(self) if self.repeats is None else int(self.repeats.sum())
+
     def __getitem__(self, rows: slice | Array) -> "Texts":
         repeats = None if self.repeats is None else self.repeats[rows]
         return Texts(self.kind, self.data, self.starts[rows], self.lengths[rows], repeats)
@@ -76,7 +80,8 @@ class Texts:
 
     def canonical(self) -> "Texts":
         """The same values in the spelling that all engines share, cut to MAX_VALUE_BYTES."""
-        texts = replace(self, lengths=np.minimum(self.lengths, MAX_VALUE_BYTES))
+        lengths = np.minimum(self.lengths, MAX_VALUE_BYTES)
+        texts = Texts(self.kind, self.data, self.starts, lengths, self.repeats)
         if not len(texts):
             return texts
         if self.kind == Kind.NUMBER:

@@ -5,14 +5,18 @@ its uncommitted rows. So the caller's own statement reads each table that a call
 the rows to a reader that waits here under a token.
 """
 
+import json
 import secrets
 import threading
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
 from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED
 from attrudf.engines.arrow import ArrowReader
+from attrudf.engines.duckdb.facts import Facts, fact_sql
 from attrudf.engines.duckdb.heads import head_sql
 from attrudf.errors import QueryFailed, as_error
 from attrudf.names import fold, identifier, literal
@@ -22,8 +26,8 @@ EXACT = "exact"
 # Long values are cut before DuckDB holds a sample of them.
 CUT_MACRO = f"""
     CREATE OR REPLACE TEMP MACRO attrudf_cut
-    (v VARCHAR) AS CASE WHEN strlen(v) > {MAX_VALUE_BYTES} THEN v[:{MAX_VALUE_BYTES}] ELSE v END,
-    (v BLOB) AS CASE WHEN octet_length(v) > {MAX_VALUE_BYTES} THEN v[:{MAX_VALUE_BYTES}] ELSE v END,
+    (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
+    (v BLOB) AS v[:{MAX_VALUE_BYTES}],
     (v VARIANT) AS v,
     (v) AS v
 """
@@ -44,6 +48,18 @@ class Request:
     only_column: str | None = None
     needs_fingerprint: bool = False
     exact: bool = False
+
+
+@dataclass(frozen=True)
+class Handed:
+    """What the caller's statement saw of such a table."""
+
+    name: tuple[str, ...]
+    only_column: str | None
+    reader: ArrowReader | QueryFailed | None
+    columns: list[list[str]]  # names and types
+    row_count: int = 0
+    fingerprint: str | None = None
 
 
 class Inbox:
@@ -78,34 +94,50 @@ class Inbox:
                 del self._readers[token]
 
     def feeding_sql(self, rows: str, token: str, *, exact: bool) -> str:
-        """An expression that feeds the query `rows`, or a sample of it, and gives the token."""
+        """A query that feeds the query `rows`, or a sample of it, to a reader, and gives 0."""
         rows = f"SELECT attrudf_cut(COLUMNS(*)) FROM ({rows})"
         if not exact:
             rows = f"FROM ({rows}) USING SAMPLE reservoir({SAMPLE_ROWS} ROWS)"
             rows += f" REPEATABLE ({SAMPLE_SEED})"
         fed = f"count({self._feed_function}({token}, struct_pack(*COLUMNS(*))))"
-        return f"(SELECT {token} || repeat(' ', {fed}) FROM ({rows}))"
+        return f"SELECT {fed} AS fed FROM ({rows})"
 
-    def handover_sql(self, request: Request) -> str:
-        """An expression for the JSON that tells `DuckDBSource` about one named table."""
+    def handover_queries(self, request: Request) -> list[str]:
+        """For the facts that `handed_tables` reads about one named table."""
         table = identifier(*request.name)
-        described = "list([column_name, column_type])"
-        fields = {"columns": f"(SELECT {described} FROM (DESCRIBE SELECT * FROM {table}))"}
+        key = literal(new_token(exact=request.exact) + "@")
+
+        def fact(name: str, value: str, *source: str) -> str:
+            return fact_sql("handed", f"{key}, '{name}', {value}", *source)
+
+        named = json.dumps([request.name, request.only_column])
+        described = f"(DESCRIBE SELECT * FROM {table})"
+        queries = [
+            fact("named", literal(named)),
+            fact("columns", "list([column_name, column_type])", described),
+        ]
         if request.reads_rows:
             rows = f"SELECT * FROM {table}"
             if request.only_column is not None:
                 rows = _only_column_sql(table, request.only_column)
-            # A prepared statement runs many times.
-            token = f"{literal(new_token(exact=request.exact) + '@')} || current_query_id()"
-            fields["token"] = self.feeding_sql(rows, token, exact=request.exact)
-            fields["row_count"] = f"(SELECT count(*) FROM {table})"
+            token = f"{key} || current_query_id()"  # a prepared statement runs many times
+            feeding = self.feeding_sql(rows, token, exact=request.exact)
+            queries.append(fact("token", f"[{token}, fed::VARCHAR]", f"({feeding})"))
+            queries.append(fact("row_count", "count(*)", table))
         if request.needs_fingerprint:
-            fields["fingerprint"] = fingerprint_sql(table)
-        fields["name"] = f"[{', '.join(map(literal, request.name))}]"
-        fields["only_column"] = (
-            "NULL" if request.only_column is None else literal(request.only_column)
-        )
-        return f"json_object({', '.join(f'{literal(k)}, {v}' for k, v in fields.items())})"
+            queries.append(fact("fingerprint", fingerprint_sql(table)))
+        return queries
+
+    def handed_tables(self, facts: Facts) -> list[Handed]:
+        found: dict[str, dict[str, Any]] = defaultdict(dict)
+        for key, name, value in facts["handed"]:
+            found[key][name] = value
+        tables = []
+        for own in found.values():
+            name, only_column = json.loads(own.pop("named"))
+            reader = self.take(own.pop("token")[0]) if "token" in own else None
+            tables.append(Handed(tuple(name), only_column, reader, **own))
+        return tables
 
 
 def new_token(*, exact: bool) -> str:

@@ -4,11 +4,10 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from attrudf.engines.duckdb.queries import json_list_sql
+from attrudf.engines.duckdb.facts import Facts, fact_sql
 from attrudf.engines.labels import read_labels
 from attrudf.names import fold, identifier, parse_reference, reference
 from attrudf.signature import Kind
@@ -31,38 +30,37 @@ _KINDS = {
 _KIND_OF_TYPE = re.compile("|".join(f"(?P<{k.name}>{p})" for k, p in _KINDS.items()), re.DOTALL)
 
 # A view reads files if a table function or a quoted path stands where a table would.
-_IS_DERIVED = r"""NOT regexp_matches(sql, '(FROM|JOIN) \(*("?\w+"?\(|"[^"]*[./][^"]*")')"""
+_READS_FILES = re.compile(r'(FROM|JOIN) \(*("?\w+"?\(|"[^"]*[./][^"]*")')
+
+# By topic: where its rows come from, and what follows the database, schema and table in each.
+_METADATA = {
+    "tables": ("duckdb_tables()", "comment, estimated_size, table_oid"),
+    "views": (
+        "(SELECT *, view_name AS table_name FROM duckdb_views() WHERE NOT internal)",
+        "comment, NULL, sql",
+    ),
+    "columns": (
+        "(FROM duckdb_columns() WHERE NOT internal)",
+        "column_index, column_name, data_type, comment, is_nullable,"
+        " column_default IS NOT NULL, is_generated",
+    ),
+    "constraints": (
+        "(FROM duckdb_constraints() WHERE constraint_type != 'NOT NULL')",
+        "constraint_type, constraint_column_names, expression, referenced_table,"
+        " referenced_column_names",
+    ),
+}
+TOPICS = tuple(_METADATA)
 
 
-def metadata_sql(condition: str) -> str:
-    """An expression for the JSON that `Scope.tables` reads, on the tables that meet `condition`."""
-
-    def rows(function: str, fields: str, also: str = "true") -> str:
-        # Unqualified, schema_name would clash with the macro parameter of that name.
-        row = f"json_array(database_name, listed.schema_name, table_name, {fields})"
-        return (
-            f"(SELECT coalesce(to_json(list({row})), '[]')"
-            f" FROM {function} AS listed WHERE {also} AND ({condition}))"
-        )
-
-    views = "(SELECT *, view_name AS table_name FROM duckdb_views())"
-    parts = (
-        rows("duckdb_tables()", "comment, estimated_size, table_oid"),
-        rows(views, f"comment, NULL, hash(sql), {_IS_DERIVED}", "NOT internal"),
-        rows(
-            "duckdb_columns()",
-            "column_index, column_name, data_type, comment, is_nullable,"
-            " column_default IS NOT NULL, is_generated",
-            "NOT internal",
-        ),
-        rows(
-            "duckdb_constraints()",
-            "constraint_type, constraint_column_names, expression, referenced_table,"
-            " referenced_column_names",
-            "constraint_type != 'NOT NULL'",
-        ),
-    )
-    return json_list_sql(parts)
+def metadata_queries(condition: str) -> list[str]:
+    """For the facts that `Scope.tables` reads, on the tables that meet `condition`."""
+    # Unqualified, schema_name would clash with the macro parameter of that name.
+    path = "database_name, listed.schema_name, table_name"
+    return [
+        fact_sql(topic, f"{path}, {fields}", f"{source} AS listed WHERE {condition}")
+        for topic, (source, fields) in _METADATA.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -103,13 +101,13 @@ class Scope:
         database, schema, name = (fold(self.database), *parse_reference(table_id))[-3:]
         return database, schema, name
 
-    def tables(self, metadata: Iterable[Any], described: dict[str, Any]) -> dict[str, Table]:
+    def tables(self, facts: Facts, described: dict[str, Any]) -> dict[str, Table]:
         """By id. `described` has the columns of named tables, since a view's may be out of date."""
-        tables, views, column_rows, constraint_rows = metadata
+        tables, views, column_rows, constraint_rows = (facts[topic] for topic in TOPICS)
         columns, constraints = _by_table(column_rows), _by_table(constraint_rows)
         paths = {tuple(map(fold, row[:3])) for row in tables + views}
         result = {}
-        for database, schema, name, comment, size, definition, *is_derived in tables + views:
+        for database, schema, name, comment, size, definition in tables + views:
             path = database, schema, name
             table_id = self.table_id(path)
             own = _columns(sorted(columns[path]), constraints[path], described.get(table_id))
@@ -122,7 +120,7 @@ class Scope:
                 reference=self._shortest_reference(path, paths),
                 sql=identifier(*path),
                 relation=Relation.VIEW if size is None else Relation.TABLE,
-                is_derived=any(is_derived),
+                is_derived=query is not None and not _READS_FILES.search(query),
                 columns=own,
                 comment=comment or "",
                 keys=_keys(constraints[path]),

@@ -1,6 +1,6 @@
 """Running SQL on a cursor of our own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,14 +18,6 @@ def translated_errors() -> Iterator[None]:
     except duckdb.Error as error:
         # What follows the blank line quotes our own SQL, which tells the user nothing.
         raise QueryFailed(str(error).split("\n\n")[0]) from None
-
-
-def json_list_sql(expressions: Iterable[str]) -> str:
-    """json_array for subqueries. Side by side, DuckDB would try every order of joining them."""
-    rows = [f"SELECT {i} AS place, to_json({sql}) AS item" for i, sql in enumerate(expressions)]
-    if not rows:
-        return "json_array()"
-    return f"(SELECT to_json(list(item ORDER BY place)) FROM ({' UNION ALL '.join(rows)}))"
 
 
 def fetch(cursor: duckdb.DuckDBPyConnection, sql: str, *parameters: Any) -> list[tuple[Any, ...]]:

@@ -8,9 +8,10 @@ import duckdb
 
 from attrudf.engines import Reading, StoredProfile
 from attrudf.engines.arrow import ArrowReader
-from attrudf.engines.duckdb.handover import CUT_MACRO, Inbox, fingerprint_sql, new_token
+from attrudf.engines.duckdb.facts import Facts, gather_sql, read_facts
+from attrudf.engines.duckdb.handover import CUT_MACRO, Handed, Inbox, fingerprint_sql, new_token
 from attrudf.engines.duckdb.heads import can_probe, read_heads, stored_head
-from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, Scope, metadata_sql
+from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, TOPICS, Scope, metadata_queries
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Listed
 from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
@@ -31,27 +32,27 @@ class DuckDBSource:
         cursor: duckdb.DuckDBPyConnection,
         scope: Scope,
         inbox: Inbox,
-        metadata: list[Any],
-        handed: list[dict[str, Any]],
+        facts: Facts,
     ) -> None:
         self._cursor = cursor
         self._scope = scope
         self._inbox = inbox
-        self._temporary = [[row for row in rows if row[0] == TEMPORARY] for rows in metadata]
-        known = {scope.table_id(row[:3]) for row in metadata[0] + metadata[1]}
-        self._handed: dict[str, dict[str, Any]] = {}
-        for table in handed:
-            table_id = self._first(tuple(table["name"]), known)
+        self._temporary = {t: [row for row in facts[t] if row[0] == TEMPORARY] for t in TOPICS}
+        known = {scope.table_id(row[:3]) for row in facts["tables"] + facts["views"]}
+        self._handed: dict[str, Handed] = {}
+        self._ids_by_name: dict[tuple[str, ...], str] = {}
+        for table in inbox.handed_tables(facts):
+            table_id = self._first(table.name, known)
             if table_id is None:  # a file, or a Python variable that DuckDB found by its name
-                metadata[1].append([TEMPORARY, "main", ".".join(table["name"]), None, None, None])
-                table_id = scope.table_id(metadata[1][-1][:3])
-            if "token" in table:
-                table["reader"] = inbox.take(table["token"])
-            if "reader" in table or table_id not in self._handed:
+                facts["views"].append([TEMPORARY, "main", ".".join(table.name), None, None, None])
+                table_id = scope.table_id(facts["views"][-1][:3])
+            self._ids_by_name[table.name] = table_id
+            former = self._handed.get(table_id)
+            if not (former and former.reader and former.only_column is None):  # keep the fullest
                 self._handed[table_id] = table
-        described = {table_id: table["columns"] for table_id, table in self._handed.items()}
-        self._seen_by_caller = scope.tables(metadata, described)
-        self.oids = {scope.table_id(row[:3]): row[-1] for row in metadata[0]}
+        described = {table_id: table.columns for table_id, table in self._handed.items()}
+        self._seen_by_caller = scope.tables(facts, described)
+        self.oids = {scope.table_id(row[:3]): row[-1] for row in facts["tables"]}
         self._has_macro = False
 
     def temporary_tables(self) -> dict[int, Listed]:
@@ -67,10 +68,11 @@ class DuckDBSource:
 
     def _committed(self, condition: str, *parameters: Any) -> dict[str, Table]:
         """Tables that meet `condition`, which must let through all that could hide their names."""
-        metadata = json.loads(
-            fetch(self._cursor, f"SELECT {metadata_sql(condition)}", *parameters)[0][0]
-        )
-        return self._scope.tables(map(list.__add__, metadata, self._temporary), {})
+        ((text,),) = fetch(self._cursor, gather_sql(metadata_queries(condition)), *parameters)
+        facts = read_facts(text)
+        for topic, rows in self._temporary.items():
+            facts[topic] += rows
+        return self._scope.tables(facts, {})
 
     def _named(self, names: Collection[str]) -> dict[str, Table]:
         if len(names) <= _MOST_LISTED_NAMES:  # unlike IN, this skips the other tables' columns
@@ -80,9 +82,8 @@ class DuckDBSource:
         return self._committed(condition, json.dumps(list(names)))
 
     def table(self, name: tuple[str, ...]) -> Table:
-        for table_id, handed in self._handed.items():
-            if tuple(handed["name"]) == name:
-                return self._seen_by_caller[table_id]
+        if name in self._ids_by_name:
+            return self._seen_by_caller[self._ids_by_name[name]]
         tables = self._named([name[-1]]) | self._seen_by_caller
         if found := self._first(name, tables):
             return tables[found]
@@ -147,12 +148,12 @@ class DuckDBSource:
         self, table: Table, columns: Sequence[Column], *, exact: bool
     ) -> tuple[int, ArrowReader, list[str]]:
         """The table's row count, its rows, and the ids of the columns that these have."""
-        handed = self._handed.get(table.id, {})
-        if "reader" in handed:
-            only = handed["only_column"]
+        handed = self._handed.get(table.id)
+        if handed and handed.reader:
+            only = handed.only_column
             fed = [column.id for column in table.columns] if only is None else [fold(only)]
             if {column.id for column in columns} <= set(fed):
-                return handed["row_count"], _checked(handed["reader"]), fed
+                return handed.row_count, _checked(handed.reader), fed
         rows = f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table.sql}"
         if not self._has_macro:
             self.query(CUT_MACRO)
@@ -160,14 +161,14 @@ class DuckDBSource:
         token = new_token(exact=exact)
         feeding = self._inbox.feeding_sql(rows, literal(token), exact=exact)
         try:
-            ((_, row_count),) = self.query(f"SELECT {feeding}, (SELECT count(*) FROM {table.sql})")
+            counts = self.query(f"({feeding}) UNION ALL SELECT count(*) FROM {table.sql}")
         finally:
             reader = self._inbox.take(token)
-        return row_count, _checked(reader), [column.id for column in columns]
+        return max(counts)[0], _checked(reader), [column.id for column in columns]
 
     def fingerprint(self, table: Table) -> str | None:
         """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""
-        content = self._handed.get(table.id, {}).get("fingerprint")
+        content = self._handed[table.id].fingerprint if table.id in self._handed else None
         try:
             content = content or self.query(f"SELECT {fingerprint_sql(table.sql)}")[0][0]
         except QueryFailed:

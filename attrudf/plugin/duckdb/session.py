@@ -14,9 +14,10 @@ import duckdb
 import pyarrow as pa
 
 from attrudf.catalog import Catalog, Progress
+from attrudf.engines.duckdb.facts import fact_sql, gather_sql, read_facts
 from attrudf.engines.duckdb.handover import EXACT, Inbox, Request
-from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_sql
-from attrudf.engines.duckdb.queries import fetch, json_list_sql
+from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_queries
+from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Instance
 from attrudf.engines.duckdb.session_store import Memory, SessionStore
 from attrudf.engines.duckdb.source import DuckDBSource
@@ -96,7 +97,7 @@ class Session:
         """Outside any statement, so it sees the committed, permanent tables."""
         with self._cursor.cursor() as cursor:
             scope = Scope(database, "main", "")
-            source = DuckDBSource(cursor, scope, self._inbox, [[], [], [], []], [])
+            source = DuckDBSource(cursor, scope, self._inbox, read_facts())
             catalog = Catalog(source, self._store(cursor, database))
             catalog.progress = self._progress or catalog.progress
             yield catalog
@@ -123,19 +124,21 @@ class Session:
         names = "".join(f", lower({literal(request.name[-1])})" for request in requests)
         views = literal("|".join(OPERATIONS))  # a long IN list is slow to plan
         is_temporary = f"database_name = '{TEMPORARY}' AND table_name !~ {views}"
-        metadata = metadata_sql(f"{is_temporary} OR lower(table_name) IN (''{names})")
-        scope = "json_array(current_database(), current_schema(), current_setting('search_path'))"
-        handed = json_list_sql(map(self._inbox.handover_sql, dict.fromkeys(requests)))
-        handover = f"json_array(current_query_id(), {scope}, {metadata}, {handed})"
-        return f"SELECT {handover}::VARCHAR AS attrudf_handover"
+        queries = metadata_queries(f"{is_temporary} OR lower(table_name) IN (''{names})")
+        scope = "current_database(), current_schema(), current_setting('search_path')"
+        queries.append(fact_sql("statement", f"current_query_id(), {scope}"))
+        for request in dict.fromkeys(requests):
+            queries += self._inbox.handover_queries(request)
+        return gather_sql(queries)
 
     def _start(self, name: str, arguments: str, handover: str) -> Outcome:
-        statement, scope, metadata, handed = json.loads(handover)
+        facts = read_facts(handover)
+        ((statement, *scope),) = facts["statement"]
         self._inbox.discard_others(statement)
         # By way of a cursor that goes at once: a connection will not close while one of its own
         # is busy, as that of a stopped call may be for a moment.
         cursor = self._cursor.cursor().cursor()
-        source = DuckDBSource(cursor, Scope(*scope), self._inbox, metadata, handed)
+        source = DuckDBSource(cursor, Scope(*scope), self._inbox, facts)
         return self._jobs.start(cursor, partial(self._call, name, arguments, source, scope[0]))
 
     def _call(
