@@ -1,11 +1,13 @@
 """The first call on a new connection, and --help, beside importing the libraries that they need."""
 
+import compileall
 import subprocess
 import sys
 from pathlib import Path
 
 import psycopg
 
+import attrudf
 from benchmarks.engines import postgres_with_extension
 from benchmarks.timing import best_seconds, report, run_sql
 
@@ -28,6 +30,7 @@ def new_backend_seconds(url: str, sql: str) -> float:
 
 
 def main(corpus: Path) -> None:
+    compileall.compile_dir(Path(attrudf.__file__).parent, quiet=1)  # as pip does
     command = [Path(sys.executable).with_name("attrudf"), "--help"]
     ours = best_seconds(lambda: subprocess.run(command, check=True, capture_output=True))
     report("attrudf --help", ours, "import click", python_seconds("import click"))

@@ -1,5 +1,7 @@
 """The paper's manipulated files, made from the prototype when the user has none."""
 
+from __future__ import annotations  # numpy.random is slow to import, and seldom needed
+
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -13,7 +15,7 @@ _CHANGED_SHARE = 0.2  # of the columns: a variant should not stray far from its 
 _UNIT_FACTORS = (12 / 52, 0.5, 2.0, 52 / 12)  # such as a week's pay for a month's
 _STREETS = np.array([b" High Street", b" Old Mill Lane", b" Station Road", b" Park View Avenue"])
 
-Change = Callable[[list[Attribute], Array, np.random.RandomState], list[Attribute]]
+Change = Callable[[list[Attribute], Array, "np.random.RandomState"], list[Attribute]]
 
 
 def make_variants(prototype: Sequence[Attribute]) -> Iterator[list[Attribute]]:
