@@ -158,8 +158,10 @@ class Candidates:
 
     def find(self, key: ColumnKey, owners: Array) -> list[int]:
         """The index of a column, if it is here."""
-        indexes = np.flatnonzero(owners == self.numbers[key[0]]) if key[0] in self.numbers else []
-        return [index for index in indexes if self.column(index).id == key[1]]
+        if key[0] not in self.numbers:
+            return []
+        indexes = np.flatnonzero(owners == self.numbers[key[0]])
+        return [index for index in indexes.tolist() if self.column(index).id == key[1]]
 
     def columns(self, ascending: Array) -> Columns:
         parts, start = [], 0

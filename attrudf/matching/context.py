@@ -14,6 +14,7 @@ _BALANCING_ROUNDS = 12
 # How sharply logits count, and the logit below which a column is better left unmatched.
 _ASSIGNMENTS = {"strict": (1.5, -1.0), "generous": (1.0, -6.0), "sharp": (2.5, -4.0)}
 _DOUBT_OF_NO_VALUES = 0.5  # in logits, for each side
+_MOST_LIFT = 3.0  # in logits
 _UNLIKE_NAME = 0.3
 _OF_THE_TABLES = ("name", "values_contained", "shapes")
 _OF_THE_PAIR = (
@@ -23,9 +24,14 @@ _OF_THE_PAIR = (
 
 
 def table_logits(pairs: Pairs, table: Network, review: Network) -> Array:
-    """Two rounds among the rivals. Whatever they find, few values cost a pair some confidence."""
+    """Two rounds among the rivals, held to two rules."""
+    logits = review.logits(table_context(revised(pairs, table)))
+    # Few values cost a pair some confidence.
     scarcity = np.exp(-pairs.cues["least_count"]) + 1 - pairs.cues["most_filled"]
-    return review.logits(table_context(revised(pairs, table))) - _DOUBT_OF_NO_VALUES * scarcity
+    logits -= _DOUBT_OF_NO_VALUES * scarcity
+    # Where names and values have both had their say, the want of a rival does not make a match.
+    are_known = pairs.cues["least_legibility"] * pairs.cues["least_filled"] > 0
+    return np.minimum(logits, pairs.logits + _MOST_LIFT, out=logits, where=are_known)
 
 
 def revised(pairs: Pairs, table: Network) -> Pairs:

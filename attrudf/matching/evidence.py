@@ -37,12 +37,13 @@ def _of_names(cue: dict[str, float]) -> list[str]:
 
 def _of_values(cue: dict[str, float]) -> list[str]:
     reasons = []
+    are_dates, are_codes = cue["least_dates"] > 0.5, cue["least_quantities"] > 0.5
     if cue["values_contained"] > _WORTH_A_MENTION:
         reasons.append(f"{cue['values_contained']:.0%} of values shared")
-    elif cue["words_touching"] > _MANY_WORDS:
+    elif cue["words_touching"] > _MANY_WORDS and not are_dates:
         reasons.append("words in common")
-    if cue["has_numbers"] and cue["rank_gap"] < _ALIKE_RANKS:
-        reasons.append(f"similar range of {'dates' if cue['least_dates'] > 0.5 else 'numbers'}")
+    if cue["has_numbers"] and cue["rank_gap"] < _ALIKE_RANKS and not are_codes:
+        reasons.append(f"similar range of {'dates' if are_dates else 'numbers'}")
     elif cue["shapes"] < _ALIKE_SHAPES:
         reasons.append("same format")
     elif cue["trigrams"] < _ALIKE_TRIGRAMS:

@@ -56,6 +56,7 @@ def _comment_words(comment: str) -> tuple[str, ...]:
     return tuple(word for word in words if word not in _FILLERS)[:MOST_WORDS]
 
 
+@lru_cache(maxsize=1 << 16)
 def _weight(word: str) -> float:
     is_light = word in _FILLERS or word.isdigit() or (len(word) == 1 and word.isascii())
     return _LIGHT if is_light else 1.0

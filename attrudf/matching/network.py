@@ -11,6 +11,7 @@ import numpy as np
 from attrudf.signature import Array
 
 _LOGIT_DIGITS = 3  # fewer than rounding errors reach, so that results repeat and equals tie
+_CASES_AT_A_TIME = 2048  # so that the hidden layer stays in the processor's cache
 _MOST_CERTAIN = 12.0
 
 
@@ -22,11 +23,16 @@ class Network:
 
     def logits(self, features: Array) -> Array:
         """The first axis of `features` runs over the features."""
-        signal = features.reshape(len(features), -1).astype(np.float32, copy=False)
+        inputs = features.reshape(len(features), -1).astype(np.float32, copy=False)
+        starts = range(0, max(inputs.shape[1], 1), _CASES_AT_A_TIME)
+        outputs = [self._forward(inputs[:, i : i + _CASES_AT_A_TIME]) for i in starts]
+        return np.concatenate(outputs, axis=1).reshape(features.shape[1:])
+
+    def _forward(self, signal: Array) -> Array:
         for depth, layer in enumerate(self.layers):
             signal = layer[:, :-1] @ (np.maximum(signal, 0, out=signal) if depth else signal)
             signal += layer[:, -1:]
-        return signal.reshape(features.shape[1:])
+        return signal
 
 
 @dataclass(frozen=True)

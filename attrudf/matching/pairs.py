@@ -19,6 +19,7 @@ _CUES = (
         "least_filled",
         "least_count",
         "most_filled",
+        "least_quantities",
         "least_distinct",
         "least_integers",
     ),

@@ -9,6 +9,8 @@ from attrudf.matching.traits import SHARE_SCALE, Traits
 from attrudf.matching.vocabulary import VECTOR_SCALE
 from attrudf.signature import Array
 
+_QUANTILES = [0, 3, 10, 16, -1]
+_STYLE_DIMENSIONS = 48
 _COMPARED = ("length", "uniqueness", "integers", "dates", "texts", "concentration")
 
 
@@ -23,8 +25,9 @@ class Outlines:
         self.figures = stacked(
             [np.log1p(traits.figures["distinct"]), *(traits.figures[n] for n in _COMPARED)]
         )
+        self.uniqueness = traits.figures["uniqueness"]
         self.counts = np.log1p(traits.figures["count"])
-        self.quantiles = np.arcsinh(10 * traits.quantiles.T[[0, 3, 10, 16, -1]]).astype(np.float32)
+        self.quantiles = stacked(list(np.arcsinh(10 * traits.quantiles.T[_QUANTILES])))
         self.styles = _styles(traits)
         self.squares = np.einsum("ij,ij->j", self.styles, self.styles)
         # Many columns share a name, and each name is compared once.
@@ -43,7 +46,7 @@ def _styles(traits: Traits) -> Array:
     angles = ("letters", "capitals", "digits", "delimiters", "classes", "scripts")
     parts = [(traits.shares[name], 0.4 / SHARE_SCALE) for name in angles]
     parts += [(traits.directions[n], 1 / VECTOR_SCALE) for n in ("shapes", "lengths", "trigrams")]
-    styles = np.zeros((48, len(traits)), np.float32)
+    styles = np.zeros((_STYLE_DIMENSIONS, len(traits)), np.float32)
     place = 0
     for part, scale in parts:
         for dimension in np.ascontiguousarray(part.T):
@@ -81,9 +84,9 @@ def rough_features(one: Outlines, many: Outlines) -> Array:
             np.log(quantile_gaps[1:-1].sum(axis=0) + 0.03),
             np.log(quantile_gaps[0] + quantile_gaps[-1] + 0.01),
             np.minimum(one.counts, many.counts),
-            np.maximum(one.figures[2], many.figures[2]),
+            np.maximum(one.uniqueness, many.uniqueness),
             *np.sqrt(np.abs(many.figures - one.figures)),
-            *one.figures[:5],
+            *one.figures[:-2],  # what kind of column is looked up
             *(feature.take(many.name_of) for feature in of_names),
             words_found(one.names, many.tables)[0].take(many.table_of),
         ]

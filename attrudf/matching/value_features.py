@@ -90,7 +90,8 @@ def _number_features(some: Traits, others: Traits, noise: Array) -> Features:
         cells = np.ix_(rows, columns)
         found = _compare_quantiles(some.quantiles[rows], others.quantiles[columns])
         found["rank_surprise"] = np.log1p(found["widest_rank_gap"] ** 4 / noise[cells])
-        for name, feature in {**found, "has_numbers": 1}.items():
+        features["has_numbers"][cells] = 1
+        for name, feature in found.items():
             features[name][cells] = feature
     return features
 

@@ -54,10 +54,11 @@ def _matches(
 ) -> list[Match]:
     check_count("top_k", top_k)
     check_share("min_confidence", min_confidence)
-    tables = catalog.table(source), catalog.table(target)
+    own, other = catalog.table(source), catalog.table(target)
     return match_profiles(
-        *map(catalog.profile, tables),
-        Decisions(catalog.store).between(*(table.id for table in tables)),
+        catalog.profile(own),
+        catalog.profile(other),
+        Decisions(catalog.store).between(own.id, other.id),
         top_k=top_k,
         min_confidence=min_confidence,
     )

@@ -41,6 +41,7 @@ class Case:
     source: TableProfile
     target: TableProfile
     truth: Array  # whether each source column matches each target column
+    decoys: int = 0  # the last columns of each side, which look alike and only names tell apart
 
 
 def folders(root: Path) -> list[Path]:

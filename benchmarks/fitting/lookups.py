@@ -129,8 +129,8 @@ class Crowd:
         """One column of a made case, with the other table of that case hidden in the crowd."""
         target = rng.choice([*np.flatnonzero(case.truth.any(axis=0)), 0])
         sources = case.source.columns
-        names = [p.column.name for p in sources if case.truth[sources.index(p), target]]
-        chosen = self._some(rng, ~self.is_filled & self.is_filled)
+        names = [sources[row].column.name for row in np.flatnonzero(case.truth[:, target])]
+        chosen = self._some(rng, np.zeros(len(self.raws), bool))
         answers = np.full(len(self.raws), FALSE)
         for name in (*names, case.target.columns[target].column.name):
             answers[self._namesakes[_gist(name)]] = UNKNOWN

@@ -1,5 +1,6 @@
 """Pairs of tables with a known answer, made by splitting and disguising real tables."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from random import Random
 
 import numpy as np
 
+from attrudf.matching.vocabulary import vocabulary
 from attrudf.matching.words import name_words
 from attrudf.signature import Array
 from benchmarks.fitting import disguises
@@ -15,6 +17,7 @@ from benchmarks.fitting.studies import study_tables
 
 _SIZES = [15, 30, 60, 100, 200, 400, 1000, 2000, 6000]
 _MOST_COLUMNS = 40
+_ENOUGH_LOOK_ALIKES = 100
 _SHARE_OF_WIDE = 0.07
 
 
@@ -48,6 +51,10 @@ def made_cases(groups: list[list[Original]], count: int, seed: int) -> Iterator[
         for group in groups
     ]
     free = [table for group in groups for table in group]
+    by_type = defaultdict(list)
+    for raw in (raw for table in free for raw in table.columns if _is_legible(raw.name)):
+        by_type[raw.texts.kind, raw.data_type].append(raw)
+    look_alikes = [raws for raws in by_type.values() if len(raws) > _ENOUGH_LOOK_ALIKES]
     for _ in range(count):
         table = rng.choice(rng.choices(groups, weights)[0])
         source, target = _split(table, rng)
@@ -60,12 +67,29 @@ def made_cases(groups: list[list[Original]], count: int, seed: int) -> Iterator[
         if rng.random() < _SHARE_OF_WIDE:
             for _ in range(rng.randint(8, 60)):
                 target = target + _strangers(rng.choice(free), table, rng, rows=60)
+        decoys = [
+            _decoy(look_alikes, source + target, rng) for _ in range(rng.choice([0, 0, 1, 2]))
+        ]
+        source, target = (side + [d[i] for d in decoys] for i, side in enumerate((source, target)))
         truth = np.array([[_key(s) == _key(t) for t in target] for s in source])
         target = disguised(target, table.name, rng, renaming=rng.choice([0, 0.4, 0.7, 0.9, 1]))
         if rng.random() < 0.03:  # two schemas without rows
             source, target = (_rows(side, np.arange(0)) for side in (source, target))
         tables = profile("", source, "a"), profile("", target, "b")
-        yield Case(*tables, truth)
+        yield Case(*tables, truth, len(decoys))
+
+
+def _is_legible(name: str) -> bool:
+    return any(len(word) > 3 and word in vocabulary().ranks for word in name_words(name))
+
+
+def _decoy(look_alikes: list[list[Raw]], present: list[Raw], rng: Random) -> list[Raw]:
+    """Two columns of one type and about different things."""
+    taken = set(map(_key, present))
+    while True:
+        one, other = rng.sample(rng.choice(look_alikes), 2)
+        if _key(one) != _key(other) and taken.isdisjoint(map(_key, (one, other))):
+            return [some_rows([raw], rng, 100)[0] for raw in (one, other)]
 
 
 def _key(raw: Raw) -> str:

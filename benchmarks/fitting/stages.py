@@ -34,9 +34,10 @@ def examples(cases: Iterable[Case]) -> Iterator[Example]:
         features = pair_features(Columns.of(case.source.columns), Columns.of(case.target.columns))
         yield Example(features, case.truth)
         if features["least_filled"].any():
-            nameless = features.values.copy()
+            rows, columns = (size - case.decoys for size in case.truth.shape)
+            nameless = features.values[:, :rows, :columns].copy()
             nameless[features.names.index("same_name") :] = 0
-            yield Example(PairFeatures(features.names, nameless), case.truth)
+            yield Example(PairFeatures(features.names, nameless), case.truth[:rows, :columns])
 
 
 def fit_pairs(given: Iterable[Example]) -> Network:
