@@ -41,6 +41,11 @@ def test_suggested_matches_fill_an_empty_target_and_nothing_is_executed(db):
     ("source_type", "values", "target_type", "expected"),
     [
         ("text", ["$1,200.50", " 3 ", ""], "numeric(9, 2)", [Decimal("1200.5"), 3, None]),
+        ("text", ["€1.200,50", "€2,75", "1.000"], "float8", [1200.5, 2.75, 1000]),
+        ("text", ["1,23,456.50", "1,000"], "float8", [123456.5, 1000]),
+        ("numeric(3, 1)", [1, 0], "boolean", [True, False]),
+        ("float8", [20240131], "date", [date(2024, 1, 31)]),
+        ("float8", [10115, 2.5], "text", ["10115", "2.5"]),
         ("text", ["7.0", "8"], "int", [7, 8]),
         ("text", ["31/01/2024", "01/02/2024"], "date", [date(2024, 1, 31), date(2024, 2, 1)]),
         ("text", ["1/31/2024 1:05 PM"], "timestamp", [datetime(2024, 1, 31, 13, 5)]),
@@ -63,7 +68,15 @@ def test_conversions(db, source_type, values, target_type, expected):
     ("source_type", "values", "target_type", "warning"),
     [
         ("text", ["1", "n/a"], "int", "not a number (1 of 2 rows read)"),
-        ("text", ["12,5", "1,200"], "float8", "not a number"),
+        ("text", ["15,000", "1,200"], "float8", "not a number"),
+        ("text", ["0,125", "3.5"], "float8", "not a number"),
+        ("text", ["$1,20", "$1,200"], "float8", "not a number"),
+        ("float8", ["NaN"], "int", "out of range"),
+        ("numeric(5, 3)", ["99.999"], "numeric(4, 2)", "out of range"),
+        ("text", ["007", "7"], "int PRIMARY KEY", "no repeats"),
+        ("text", ["2024-01-31", "01/02/24"], "date", "not a date"),
+        ("text", ["31/01/2024", "01/02/2024 10:30"], "timestamp", "not a date"),
+        ("int", [240131], "date", "not a date"),
         ("int", [1, 40000], "smallint", "out of range"),
         ("text", ["2024-01-31", "soon"], "date", "not a date"),
         ("text", ["01/02/2024"], "date", "order of day and month"),
@@ -86,6 +99,10 @@ def test_what_is_warned_to_fail_fails(db, source_type, values, target_type, warn
     [
         ("float8", 1.25, "int", "rounded"),
         ("text", "007", "int", "leading zeros"),
+        ("text", "€1.200", "float8", "decimal point"),
+        ("text", "2024-01-31T10:00:00", "date", "time of day is dropped"),
+        ("text", "2024-01-31T10:00:00+02:00", "timestamp", "time zone is dropped"),
+        ("timestamptz", "2024-01-31 10:00:00+02", "timestamp", "TimeZone"),
         ("timestamp", "2024-01-31 10:00", "date", "time of day is dropped"),
     ],
 )
@@ -95,8 +112,24 @@ def test_what_the_target_cannot_keep_is_warned_of(db, source_type, value, target
     db.execute(sql)
 
 
-def test_a_long_value_is_never_cut_silently(postgres):
-    sql = one_column(postgres, "int", [123456], "varchar(3)")
+@pytest.mark.parametrize(
+    ("first", "later", "target_type"),
+    [("31/01/2024", "01/02/24", "date"), ("1,200.50", "0,125", "float8"), ("2,5", "2.5", "float8")],
+)
+def test_a_value_unlike_the_sample_is_not_guessed_at(db, first, later, target_type):
+    sql = one_column(db, "text", [first], target_type)
+    db.execute(sql, f"INSERT INTO old VALUES ('{later}')")
+    with db.raises("."):
+        db.execute(sql)
+
+
+def test_mixed_currencies_are_warned_of(duck):
+    assert "lose their currency" in one_column(duck, "text", ["$5", "€5"], "int")
+
+
+@pytest.mark.parametrize(("source_type", "value"), [("int", 123456), ("numeric(5, 2)", 100)])
+def test_a_long_value_is_never_cut_silently(postgres, source_type, value):
+    sql = one_column(postgres, source_type, [value], "varchar(3)")
     assert "truncate" in sql
     with postgres.raises("too long"):
         postgres.execute(sql)

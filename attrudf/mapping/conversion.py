@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
-from attrudf.mapping.dates import best_formats, parse_sql, read_date
+from attrudf.mapping.dates import best_formats, parse_sql, read_date, shape
 from attrudf.names import Dialect, literal
 from attrudf.signature import Kind
 from attrudf.tables import Column
@@ -19,7 +19,15 @@ _DECIMAL_TYPE = re.compile(r"(?i)(?:numeric|decimal)\((\d+), ?(-?\d+)\)")
 _INTEGER_BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64, "hugeint": 128}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 _CURRENCIES = "$€£¥"
-_THOUSANDS = ",([0-9]{3})"
+# Numbers as they are written with a decimal point, and with a decimal comma.
+_WITH_POINT = "[+-]?([1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3}|[0-9]*)([.][0-9]*)?"
+_WITH_COMMA = "[+-]?([1-9][0-9]{0,2}([.][0-9]{3})+|[0-9]*)(,[0-9]*)?"
+_UNFIT = "another format: "
+_EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
+_FLOAT_TYPES = {"real", "float", "double", "double precision"}
+_NOT_FINITE = re.compile(r"(?i)[+-]?(nan|inf|infinity)")
+_TIME_OF_DAY = re.compile(r"[ T](?!00:00(:00)?$)\d+:")
+_TIME_ZONE = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d)")
 _TRUTHS = {"t", "f", "true", "false", "y", "n", "yes", "no", "1", "0"}
 _UUID = re.compile(r"(?i)\{?([0-9a-f]{4}-?){8}\}?")
 
@@ -42,6 +50,21 @@ class Conversion:
         for value, count in before.items():
             self.values[None if value is None else change(value)] += count
 
+    def require(self, pattern: str) -> None:
+        """Spoil the values that do not fit, so that no cast makes something of them."""
+        fits = f"{self.sql} ~ {literal(f'^{pattern}$')}"
+        self.apply(
+            f"CASE WHEN {fits} THEN {self.sql} ELSE {literal(_UNFIT)} || {self.sql} END",
+            lambda value: value if re.fullmatch(pattern, value) else _UNFIT + value,
+        )
+
+    def translate(self, old: str, new: str) -> None:
+        """As in SQL: the characters of `old` that have none in `new` are removed."""
+        table = str.maketrans(old[: len(new)], new, old[len(new) :])
+        self.apply(
+            f"translate({self.sql}, {literal(old)}, {literal(new)})", lambda v: v.translate(table)
+        )
+
     def cast(self, data_type: str) -> None:
         self.sql = f"CAST({self.sql} AS {data_type})"
 
@@ -63,7 +86,8 @@ def convert(
     conversion = Conversion(sql, values)
     if _is_plain_text(target):
         if not _is_plain_text(source):
-            conversion.cast("text")  # a cast to varchar(n) would cut values without a word
+            # A cast to varchar(n) would cut values without a word.
+            _to_text(conversion, source, keeps_scale=True)
     elif source.data_type != target.data_type:
         _change_type(conversion, source, target, dialect)
     _check_constraints(conversion, target, is_key=is_key)
@@ -72,6 +96,18 @@ def convert(
 
 def _is_plain_text(column: Column) -> bool:
     return bool(column.max_length or _PLAIN_TEXT.fullmatch(column.data_type))
+
+
+def _to_text(conversion: Conversion, source: Column, *, keeps_scale: bool) -> None:
+    """The sample spells 7.00 as 7; the engines do not."""
+    conversion.cast("text")
+    name = source.data_type.lower()
+    declared = _DECIMAL_TYPE.fullmatch(name)
+    if declared and keeps_scale:
+        spelling = f".{max(int(declared[2]), 0)}f"
+        conversion.apply(conversion.sql, lambda value: format(Decimal(value), spelling))
+    elif name in _FLOAT_TYPES or ((declared or name == "numeric") and not keeps_scale):
+        conversion.sql = f"regexp_replace({conversion.sql}, '[.]0+$', '')"
 
 
 def _change_type(conversion: Conversion, source: Column, target: Column, dialect: Dialect) -> None:
@@ -84,24 +120,33 @@ def _change_type(conversion: Conversion, source: Column, target: Column, dialect
         conversion.warnings.append("the date is dropped")
     elif not is_direct:
         if not _is_plain_text(source):
-            conversion.cast("text")
+            _to_text(conversion, source, keeps_scale=False)
         if any(not value or value != value.strip(" ") for value in conversion.filled):
             conversion.apply(f"NULLIF(trim({conversion.sql}), '')", lambda v: v.strip(" ") or None)
         _read_text(conversion, target, dialect)
     if target.kind == Kind.NUMBER:
         _check_range(conversion, target, is_text=source.kind == Kind.TEXT)
     if target.data_type.lower() == "date":
-        conversion.warn_of(
-            re.compile(r" (?!00:00(:00)?$)\d+:").search, "the time of day is dropped"
-        )
+        conversion.warn_of(_TIME_OF_DAY.search, "the time of day is dropped")
+    if target.kind == Kind.DATE and not _has_zone(target):
+        conversion.warn_of(_TIME_ZONE.search, "the time zone is dropped")
+    if is_direct and target.kind == Kind.DATE and _has_zone(source) != _has_zone(target):
+        conversion.warnings.append("the result depends on the session's TimeZone")
     conversion.cast(target.data_type)
+
+
+def _has_zone(column: Column) -> bool:
+    return column.data_type.lower().endswith("with time zone")
 
 
 def _read_text(conversion: Conversion, target: Column, dialect: Dialect) -> None:
     failing = f"the cast to {target.data_type} will fail"
     if target.kind == Kind.NUMBER:
         _strip_money(conversion)
-        conversion.warn_of(lambda value: not _NUMBER.fullmatch(value), f"{failing}: not a number")
+        conversion.warn_of(
+            lambda value: not (_NUMBER.fullmatch(value) or _NOT_FINITE.fullmatch(value)),
+            f"{failing}: not a number",
+        )
     elif target.kind == Kind.DATE:
         _read_dates(conversion, dialect, failing)
     elif target.kind == Kind.BOOLEAN:
@@ -117,16 +162,24 @@ def _read_text(conversion: Conversion, target: Column, dialect: Dialect) -> None
 def _strip_money(conversion: Conversion) -> None:
     text = "".join(conversion.filled)
     if signs := "".join(sign for sign in _CURRENCIES if sign in text):
-        conversion.apply(
-            f"trim(translate({conversion.sql}, {literal(signs)}, ''))",
-            lambda v: re.sub(f"[{signs}]", "", v).strip(" "),
-        )
-    # 1,200 alone could have a decimal comma; beside a point or a dollar sign it has none.
-    if "," in text and (
-        "$" in text or any(re.search(r"\.\d\d?$|,\d{3}[,.]", v) for v in conversion.filled)
-    ):
-        sql = rf"regexp_replace({conversion.sql}, '{_THOUSANDS}', '\1', 'g')"
-        conversion.apply(sql, lambda value: re.sub(_THOUSANDS, r"\1", value))
+        if len(signs) > 1:
+            conversion.warnings.append(f"amounts in {' and '.join(signs)} lose their currency")
+        conversion.translate(signs, "")
+        conversion.apply(f"trim({conversion.sql})", lambda value: value.strip(" "))
+    point, comma = (
+        {value for value in conversion.filled if re.fullmatch(pattern, value)}
+        for pattern in (_WITH_POINT, _WITH_COMMA)
+    )
+    # 1,200 and 1.200 fit both. Other values must tell, or a dollar sign.
+    has_point, has_comma = bool(point - comma) or "$" in signs, bool(comma - point)
+    if has_comma and not has_point:
+        conversion.require(_WITH_COMMA)
+        conversion.translate(",.", ".")
+    elif "," in text and has_point:
+        conversion.require(_WITH_POINT)
+        conversion.translate(",", "")
+    elif "€" in text and not has_point:
+        conversion.warn_of(lambda value: "." in value, "the point is taken for a decimal point")
 
 
 def _read_dates(conversion: Conversion, dialect: Dialect, failing: str) -> None:
@@ -140,6 +193,8 @@ def _read_dates(conversion: Conversion, dialect: Dialect, failing: str) -> None:
         conversion.sql = f"'day or month first? ' || {conversion.sql}"
         return
     conversion.warn_of(lambda value: not read_date(value, date_format), f"{failing}: not a date")
+    # The engines would make some date of 01/02/24 in any format, or drop what follows it.
+    conversion.require(shape(date_format))
     if date_format:
         if "%y" in date_format:
             conversion.warnings.append(
@@ -156,27 +211,28 @@ def _check_range(conversion: Conversion, target: Column, *, is_text: bool) -> No
     if declared := _DECIMAL_TYPE.fullmatch(name):
         scale = int(declared[2])
         high = Decimal(10) ** (int(declared[1]) - scale)
-        low = -high + Decimal(10) ** -scale
+        low = _EXACT.subtract(Decimal(10) ** -scale, high)
     elif bits := _INTEGER_BITS.get(name.removeprefix("u")):
-        scale, low = 0, Decimal(0 if name.startswith("u") else -(2 ** (bits - 1)))
-        high = low + 2**bits
+        first = 0 if name.startswith("u") else -(2 ** (bits - 1))
+        scale, low, high = 0, Decimal(first), Decimal(first + 2**bits)
     else:
         return
     numbers = {value: Decimal(value) for value in conversion.filled if _NUMBER.fullmatch(value)}
+    step = Decimal(10) ** -scale
+    rounded = {value: _EXACT.quantize(number, step) for value, number in numbers.items()}
     conversion.warn_of(
-        lambda value: value in numbers and not low <= numbers[value] < high,
+        lambda v: not low <= rounded[v] < high if v in rounded else _NOT_FINITE.fullmatch(v),
         f"the cast to {target.data_type} will fail: out of range",
     )
     conversion.warn_of(
-        lambda value: (
-            value in numbers and (n := numbers[value].scaleb(scale)) != n.to_integral_value()
-        ),
+        lambda value: numbers.get(value) != rounded.get(value),
         f"digits after the point are rounded to fit {target.data_type}",
     )
     if is_text and not declared and not all(value.lstrip("+-").isdigit() for value in numbers):
         conversion.cast("decimal(38, 9)")  # PostgreSQL does not read 7.0 as an integer
     if is_text:
         conversion.warn_of(re.compile(r"0\d").match, "leading zeros are dropped")
+    conversion.apply(conversion.sql, lambda value: str(rounded.get(value, value)))
 
 
 def _check_constraints(conversion: Conversion, target: Column, *, is_key: bool) -> None:

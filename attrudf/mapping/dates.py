@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from itertools import product
 
 from attrudf.names import Dialect, literal
@@ -22,22 +23,33 @@ _TIMES = "", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"
 _FORMATS = [day + time for day, time in product(_DAYS, _TIMES)]
 _POSTGRES_FIELDS = {"Y": "YYYY", "y": "YY", "m": "MM", "d": "DD", "b": "Mon", "B": "FMMonth"}
 _POSTGRES_FIELDS |= {"H": "HH24", "I": "HH12", "M": "MI", "S": "SS", "p": "AM"}
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
+_FIELD_SHAPES = {"Y": "[0-9]{4}", "y": "[0-9]{2}", "b": "[A-Za-z]{3}", "B": "[A-Za-z]+"}
+_FIELD_SHAPES |= {"p": "[AaPp][Mm]"} | dict.fromkeys("mdHIMS", "[0-9]{1,2}")
+_ISO_SHAPE = "[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}.*)?"
 _VALUES_TO_CHOOSE_BY = 20
+
+
+@cache
+def shape(date_format: str | None) -> str:
+    """A pattern, for Python and both engines, that the dates of a format fit and few others do."""
+    if date_format is None:
+        return _ISO_SHAPE
+    pattern = date_format.replace("%Y%m%d", "[0-9]{8}").replace(".", "[.]").replace(" ", " +")
+    return re.sub("%(.)", lambda field: _FIELD_SHAPES[field[1]], pattern)
 
 
 def read_date(text: str, date_format: str | None) -> datetime | None:
     """By a format of strptime, or as ISO 8601 if there is none."""
+    if not re.fullmatch(shape(date_format), text):
+        return None
     try:
-        if date_format:
-            return datetime.strptime(text, date_format)
-        return datetime.fromisoformat(text) if _ISO.fullmatch(text) else None
+        return datetime.strptime(text, date_format) if date_format else datetime.fromisoformat(text)
     except ValueError:
         return None
 
 
 def best_formats(values: Sequence[str]) -> list[str | None]:
-    """The formats that read the most values; several if the values cannot tell them apart."""
+    """The format that reads the most values; two if day and month could be either way round."""
     few = values[:: len(values) // _VALUES_TO_CHOOSE_BY + 1]
     if not values or any(read_date(value, None) for value in few):
         return [None]
@@ -45,7 +57,8 @@ def best_formats(values: Sequence[str]) -> list[str | None]:
     readings = {f: tuple(read_date(value, f) for value in values) for f in possible}
     fewest_failures = min((dates.count(None) for dates in readings.values()), default=0)
     best = {dates: f for f, dates in readings.items() if dates.count(None) == fewest_failures}
-    return list(best.values()) or [None]
+    formats = list(best.values())
+    return [f for f in formats if shape(f) == shape(formats[0])] or [None]
 
 
 def parse_sql(text: str, date_format: str, dialect: Dialect) -> str:
