@@ -38,6 +38,15 @@ def test_signatures_cross_engines_whole(duck, postgres, document):
     assert import_as(duck, back, "again") == [("again.towns", 1)]
 
 
+def test_what_was_imported_is_not_passed_on_unasked(db):
+    db.execute("CREATE TABLE a (x int)")
+    import_as(db, exported(db, "ARRAY['a']"))
+    with db.raises("profile_schema"):
+        exported(db)
+    db.profile()
+    assert import_as(db, exported(db), "again") == [("again.a", 1)]
+
+
 def test_importing_again_replaces_and_forgetting_removes(db):
     db.execute("CREATE TABLE a (x int)", "CREATE TABLE b (y int)")
     imported = "SELECT table_name FROM column_signatures WHERE table_schema = 'legacy'"

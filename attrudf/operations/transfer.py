@@ -7,6 +7,7 @@ from attrudf.catalog.document import read_document, write_document
 from attrudf.errors import InvalidArgument, UndefinedObject, UndefinedSchema, did_you_mean
 from attrudf.names import parse_reference, reference
 from attrudf.operations.declaration import Within, sql_function
+from attrudf.tables import Relation
 
 
 class Export(NamedTuple):
@@ -15,8 +16,14 @@ class Export(NamedTuple):
 
 @sql_function
 def export_signatures(catalog: Catalog, within: Within = None) -> list[Export]:
-    """The signatures that you may see as one JSON document, for import_signatures elsewhere."""
-    return [Export(write_document(catalog.search(within)))]
+    """The signatures that you may see as one JSON document, for import_signatures elsewhere.
+    It has imported tables only where within names them."""
+    profiles = catalog.search(within)
+    if within is None:
+        profiles = [p for p in profiles if p.table.relation != Relation.IMPORTED]
+        if not profiles:
+            raise catalog.nothing_to_search(None)
+    return [Export(write_document(profiles))]
 
 
 class ImportedTable(NamedTuple):
