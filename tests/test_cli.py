@@ -159,6 +159,15 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(command):
     assert rows == [{"day": "2024-02-01", "n": None}]
 
 
+def test_json_loses_no_column_to_a_repeated_name(command):
+    assert "called 'x'" in command("sql", "SELECT 1 AS x, 2 AS x", *JSON, status=1).err
+
+
+def test_data_files_have_no_schemas(command):
+    Path("t.csv").write_text("n\n1\n2\n")
+    assert "is for databases" in command("profile", "t.csv", "--schema", "s", status=1).err
+
+
 def test_subjects_last_from_learn_to_detect(command, files):
     assert "attrudf learn" in command("detect", "demo/inbox", status=1).err
     command("learn", "cold store", "demo/known/sensor_log.csv")

@@ -57,6 +57,8 @@ class Database:
 
     def tables(self, schemas: Sequence[str] = ()) -> list[Table]:
         """The tables that were named or, if none was, those of some schemas or of all."""
+        if self.has_data_files and schemas:
+            raise InvalidArgument("--schema is for databases, and these are data files")
         if self.named and schemas:
             raise InvalidArgument("both tables and --schema are given", "Give one or the other.")
         return _each_once(map(self.catalog.table, self.named)) or self.all_tables(schemas)

@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Number
@@ -39,6 +40,11 @@ class Result:
 def show(result: Result, format_name: str, if_empty: str = "No rows.") -> None:
     PROGRESS.hide()
     if format_name == "json":
+        if repeated := [name for name, uses in Counter(result.columns).items() if uses > 1]:
+            raise InvalidArgument(
+                f"several columns are called {repeated[0]!r}, and JSON would keep only one",
+                "Give each a name of its own with AS.",
+            )
         objects = [dict(zip(result.columns, map(_json, row), strict=True)) for row in result.rows]
         write(json.dumps(objects, indent=2, default=str) + "\n")
     elif format_name == "csv":
