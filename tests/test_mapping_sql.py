@@ -135,6 +135,23 @@ def test_a_long_value_is_never_cut_silently(postgres, source_type, value):
         postgres.execute(sql)
 
 
+@pytest.mark.parametrize(
+    ("value", "target_type"), [("{abcd}", "varchar(3)[]"), ("1011", "bit(3)"), ("10", "varbit(1)")]
+)
+def test_arrays_and_bits_are_not_cut_either(postgres, value, target_type):
+    with postgres.raises("too long|length 4 does not match"):
+        postgres.execute(one_column(postgres, "text", [value], target_type))
+
+
+@pytest.mark.parametrize(
+    ("source_type", "value", "target_type"),
+    [("money", "12.5", "float8"), ("inet", "10.0.0.1", "text"), ("text", "101", "bit(3)")],
+)
+def test_types_of_postgres_alone_keep_their_values(postgres, source_type, value, target_type):
+    postgres.execute(one_column(postgres, source_type, [value], target_type))
+    assert postgres.value("SELECT b::text FROM new") == value
+
+
 def test_required_generated_and_identity_columns(postgres):
     postgres.create("old", "id int, twice int", [[5, 10]])
     postgres.execute(

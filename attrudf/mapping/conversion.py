@@ -100,8 +100,10 @@ def _is_plain_text(column: Column) -> bool:
 
 def _to_text(conversion: Conversion, source: Column, *, keeps_scale: bool) -> None:
     """The sample spells 7.00 as 7; the engines do not."""
-    conversion.cast("text")
     name = source.data_type.lower()
+    if name == "inet":
+        conversion.sql = f"abbrev({conversion.sql})"  # a cast would add /32 to an address
+    conversion.cast("text")
     declared = _DECIMAL_TYPE.fullmatch(name)
     if declared and keeps_scale:
         spelling = f".{max(int(declared[2]), 0)}f"
@@ -116,6 +118,8 @@ def _change_type(conversion: Conversion, source: Column, target: Column, dialect
         conversion.apply(
             f"CAST({conversion.sql} AS integer)", lambda value: str(int(value == "true"))
         )
+    elif source.data_type == "money" and is_direct:
+        conversion.cast("numeric")  # the only number that money can be cast to
     elif (source.kind, target.kind) == (Kind.DATE, Kind.TIME):
         conversion.warnings.append("the date is dropped")
     elif not is_direct:
@@ -132,7 +136,12 @@ def _change_type(conversion: Conversion, source: Column, target: Column, dialect
         conversion.warn_of(_TIME_ZONE.search, "the time zone is dropped")
     if is_direct and target.kind == Kind.DATE and _has_zone(source) != _has_zone(target):
         conversion.warnings.append("the result depends on the session's TimeZone")
-    conversion.cast(target.data_type)
+    conversion.cast(_without_length(target.data_type))
+
+
+def _without_length(data_type: str) -> str:
+    """A cast to bit(4) or varchar(4)[] cuts what is longer; the INSERT itself refuses it."""
+    return re.sub(r"^(bit|character)( varying)?\(\d+\)", r"\1 varying", data_type)
 
 
 def _has_zone(column: Column) -> bool:
