@@ -16,7 +16,7 @@ from attrudf.signature import Array
 from attrudf.tables import Column, Table
 
 _FEW_ENOUGH = 2500  # columns, to score them all
-_FIRST_SHORTLIST, _LONGEST_SHORTLIST = 600, 10_000
+_FIRST_SHORTLIST, _LONGEST_SHORTLIST = 1000, 10_000
 _SAFE_DEPTH = 0.4  # of the shortlist; a result from further down means that it may be too short
 
 

@@ -26,6 +26,7 @@ class Outlines:
             [np.log1p(traits.figures["distinct"]), *(traits.figures[n] for n in _COMPARED)]
         )
         self.uniqueness = traits.figures["uniqueness"]
+        self.nulls, self.families = traits.figures["nulls"], columns.families
         self.counts = np.log1p(traits.figures["count"])
         self.quantiles = stacked(list(np.arcsinh(10 * traits.quantiles.T[_QUANTILES])))
         self.styles = _styles(traits)
@@ -84,6 +85,9 @@ def rough_features(one: Outlines, many: Outlines) -> Array:
             np.log(quantile_gaps[1:-1].sum(axis=0) + 0.03),
             np.log(quantile_gaps[0] + quantile_gaps[-1] + 0.01),
             np.minimum(one.counts, many.counts),
+            np.abs(one.counts - many.counts),
+            np.abs(one.nulls - many.nulls),
+            one.families == many.families,
             np.maximum(one.uniqueness, many.uniqueness),
             *np.sqrt(np.abs(many.figures - one.figures)),
             *one.figures[:-2],  # what kind of column is looked up

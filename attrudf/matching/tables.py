@@ -29,14 +29,6 @@ class Match(NamedTuple):
     evidence: str
 
 
-def table_confidences(
-    source: TableProfile, target: TableProfile, *, use_names: bool = True
-) -> Array:
-    """For each of `source.columns`, the chance that it matches each of `target.columns`."""
-    pairs = _pairs(source, target, use_names=use_names)
-    return settle(pairs, np.zeros(pairs.logits.shape, np.int8))
-
-
 def match_profiles(
     source: TableProfile,
     target: TableProfile,
@@ -48,7 +40,7 @@ def match_profiles(
     """For each target column in turn, its best source columns."""
     source_ids, target_ids = ([p.column.id for p in side.columns] for side in (source, target))
     decided = decision_matrix(source_ids, target_ids, verdicts)
-    pairs = _pairs(source, target, use_names=True)
+    pairs = _pairs(source, target)
     confidences = settle(pairs, decided)
     by_name = np.argsort([profile.column.name for profile in source.columns])
     ranked = by_name[np.argsort(-confidences[by_name], axis=0, kind="stable")]
@@ -63,15 +55,14 @@ def match_profiles(
     ]
 
 
-def _pairs(source: TableProfile, target: TableProfile, *, use_names: bool) -> Pairs:
+def _pairs(source: TableProfile, target: TableProfile) -> Pairs:
     widths = len(source.columns), len(target.columns)
     if widths[0] * widths[1] > MOST_PAIRS:
         raise LimitExceeded(
             f"cannot match {widths[0]} columns with {widths[1]}: the limit is {MOST_PAIRS} pairs",
             "Match views that hold some of the columns.",
         )
-    own, other = (Columns.of(side.columns, use_names=use_names) for side in (source, target))
-    return judge_pairs(own, other, shipped_model().pair)
+    return judge_pairs(Columns.of(source.columns), Columns.of(target.columns), shipped_model().pair)
 
 
 def decision_matrix(source_ids: list[str], target_ids: list[str], verdicts: Verdicts) -> Array:
