@@ -168,6 +168,6 @@ class Values:
         return below[index] + share * (below[index + 1] - below[index])
 
     @cached_property
-    def _steps(self) -> list[list[float]]:
-        """Lists, in which one entry is found faster than in an array."""
-        return [own.tolist() for own in (*self.bins, self.values_below)]
+    def _steps(self) -> list[memoryview]:
+        """Views, through which one entry is read faster than through NumPy."""
+        return [own.data for own in (*self.bins, self.values_below)]
