@@ -41,7 +41,7 @@ def measure(engine: str, connection, pass_sql: str) -> None:
     connection.execute(f"CALL profile_schema('{'main' if engine == 'DuckDB' else 'public'}')")
     names = connection.execute(
         """SELECT table_name || '."' || column_name || '"' FROM information_schema.columns
-        WHERE table_name LIKE 't%00' AND column_name NOT LIKE '%''%' ORDER BY 1"""
+        WHERE table_name LIKE 't%0' AND column_name NOT LIKE '%''%' ORDER BY 1"""
     ).fetchall()
     asked = [name for (name,) in Random(0).sample(names, _QUERIES)]
     baseline = "hashing every signature in SQL", sql_seconds(connection, pass_sql)
