@@ -13,6 +13,7 @@ import psycopg
 import pytest
 
 import attrudf
+from attrudf.plugin.duckdb.jobs import Jobs
 from tests.databases import Database
 from tests.safety.calls import make_shop, statements
 
@@ -192,3 +193,18 @@ def test_ctrl_c_stops_a_duckdb_call():
         process.wait()
         deadline.cancel()
     assert process.returncode == 0
+
+
+def test_a_duckdb_call_outlasts_a_pause_in_its_statement(duck, monkeypatch):
+    """As when all of DuckDB's threads are busy, so that none asks whether the call is done."""
+    poll = Jobs.poll
+
+    def poll_and_pause(jobs, number):
+        outcome = poll(jobs, number)
+        time.sleep(0 if outcome["job"] is None else 1.5)
+        return outcome
+
+    monkeypatch.setattr(Jobs, "poll", poll_and_pause)
+    duck.execute("CREATE VIEW slow AS SELECT sleep_ms(400) IS NULL AS v FROM range(1)")
+    duck.profile()
+    assert duck.column("SELECT table_name FROM column_signatures") == ["slow"]

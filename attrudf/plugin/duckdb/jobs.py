@@ -1,7 +1,8 @@
 """Lets Ctrl-C and interrupt() stop a call.
 
 DuckDB cannot stop a UDF, nor tell it to stop. So a call runs on a thread of its own, while the
-caller's statement asks again and again whether it is done. When the asking stops, so does the call.
+caller's statement asks again and again whether it is done. When that statement is over, the call
+is stopped. A pause in the asking does not show that: DuckDB's threads may all be busy.
 """
 
 import faulthandler
@@ -28,8 +29,9 @@ Outcome = dict[str, Any]  # failure, result and, until there is one of these, jo
 
 
 class Job:
-    def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, statement: int) -> None:
         self.cursor = cursor
+        self.statement = statement
         self.outcome: Outcome = {"failure": STOPPED, "result": None, "job": None}
         self.is_done = threading.Event()
         self.idle_ticks = 0
@@ -68,9 +70,14 @@ class Jobs:
         self._lock = threading.Lock()
         self._ticks_to_watch = 0
 
-    def start(self, cursor: duckdb.DuckDBPyConnection, work: Callable[[Job], str]) -> Outcome:
+    def start(
+        self, cursor: duckdb.DuckDBPyConnection, statement: int, work: Callable[[Job], str]
+    ) -> Outcome:
+        for earlier in list(self._jobs.values()):
+            if earlier.statement != statement:
+                earlier.idle_ticks = _IDLE_TICKS + 1
         number = next(self._numbers)
-        self._jobs[number] = job = Job(cursor)
+        self._jobs[number] = job = Job(cursor, statement)
         try:
             threading.Thread(target=job.run, args=(work,), name="attrudf call").start()
             return self.poll(number)
@@ -95,6 +102,13 @@ class Jobs:
         for job in list(self._jobs.values()):
             job.stop()
 
+    def _is_in_a_statement(self) -> bool:
+        try:
+            getattr(self._connection(), "rowcount", None)  # which a busy connection refuses
+        except duckdb.Error as error:
+            return isinstance(error, duckdb.ResourceInUseException)
+        return False
+
     def watch(self) -> None:
         """Watch for a while, and for as long as a call runs."""
         with self._lock:
@@ -109,7 +123,7 @@ class Jobs:
                 if was_pressed() and self.hears_ctrl_c:
                     self.interrupt()
                 for number, job in list(self._jobs.items()):
-                    job.idle_ticks += 1
+                    job.idle_ticks += not self._is_in_a_statement()
                     if job.idle_ticks > _IDLE_TICKS:
                         job.stop()
                         if job.is_done.is_set():

@@ -139,7 +139,9 @@ class Session:
         # is busy, as that of a stopped call may be for a moment.
         cursor = self._cursor.cursor().cursor()
         source = DuckDBSource(cursor, Scope(*scope), self._inbox, facts)
-        return self._jobs.start(cursor, partial(self._call, name, arguments, source, scope[0]))
+        return self._jobs.start(
+            cursor, statement, partial(self._call, name, arguments, source, scope[0])
+        )
 
     def _call(
         self, name: str, arguments: str, source: DuckDBSource, database: str, job: Job
