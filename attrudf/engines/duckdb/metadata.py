@@ -4,12 +4,13 @@ import json
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from attrudf.engines.duckdb.facts import Facts, fact_sql
 from attrudf.engines.labels import read_labels
-from attrudf.names import fold, identifier, parse_reference, reference
+from attrudf.names import fold, identifier, literal, parse_reference, reference
 from attrudf.signature import Kind
 from attrudf.tables import Column, ForeignKey, Relation, Table
 
@@ -51,6 +52,17 @@ _METADATA = {
     ),
 }
 TOPICS = tuple(_METADATA)
+_MOST_LISTED_NAMES = 250
+
+
+def named_condition(names: Collection[str]) -> str:
+    """For tables with these names, and perhaps a few more.
+
+    DuckDB tests it on each table before listing that one's columns, but only if it has no OR or IN.
+    """
+    if len(names) > _MOST_LISTED_NAMES:
+        return f"lower(table_name) IN (SELECT lower(unnest([{', '.join(map(literal, names))}])))"
+    return f"contains(lower({literal('/'.join(names))}), lower(table_name))"
 
 
 def metadata_queries(condition: str) -> list[str]:

@@ -1,6 +1,5 @@
 """The user's tables in DuckDB, for the length of one call."""
 
-import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -11,15 +10,20 @@ from attrudf.engines.arrow import ArrowReader
 from attrudf.engines.duckdb.facts import Facts, gather_sql, read_facts
 from attrudf.engines.duckdb.handover import CUT_MACRO, Handed, Inbox, fingerprint_sql, new_token
 from attrudf.engines.duckdb.heads import can_probe, read_heads, stored_head
-from attrudf.engines.duckdb.metadata import OWN_SCHEMA, TEMPORARY, TOPICS, Scope, metadata_queries
+from attrudf.engines.duckdb.metadata import (
+    OWN_SCHEMA,
+    TEMPORARY,
+    TOPICS,
+    Scope,
+    metadata_queries,
+    named_condition,
+)
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Listed
 from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
 from attrudf.names import Dialect, fold, identifier, literal, reference
 from attrudf.signature import Signature, Texts
 from attrudf.tables import Column, Table
-
-_MOST_LISTED_NAMES = 250
 
 
 class DuckDBSource:
@@ -66,20 +70,16 @@ class DuckDBSource:
         candidates = map(self._scope.table_id, self._scope.candidates(name))
         return next((table_id for table_id in candidates if table_id in ids), None)
 
-    def _committed(self, condition: str, *parameters: Any) -> dict[str, Table]:
+    def _committed(self, condition: str) -> dict[str, Table]:
         """Tables that meet `condition`, which must let through all that could hide their names."""
-        ((text,),) = fetch(self._cursor, gather_sql(metadata_queries(condition)), *parameters)
+        ((text,),) = fetch(self._cursor, gather_sql(metadata_queries(condition)))
         facts = read_facts(text)
         for topic, rows in self._temporary.items():
             facts[topic] += rows
         return self._scope.tables(facts, {})
 
     def _named(self, names: Collection[str]) -> dict[str, Table]:
-        if len(names) <= _MOST_LISTED_NAMES:  # unlike IN, this skips the other tables' columns
-            condition = "contains(lower($1), '/' || lower(table_name) || '/')"
-            return self._committed(condition, f"/{'/'.join(names)}/")
-        condition = "lower(table_name) IN (SELECT lower(unnest(from_json($1, '[\"VARCHAR\"]'))))"
-        return self._committed(condition, json.dumps(list(names)))
+        return self._committed(named_condition(names))
 
     def table(self, name: tuple[str, ...]) -> Table:
         if name in self._ids_by_name:

@@ -16,7 +16,7 @@ import pyarrow as pa
 from attrudf.catalog import Catalog, Progress
 from attrudf.engines.duckdb.facts import fact_sql, gather_sql, read_facts
 from attrudf.engines.duckdb.handover import EXACT, Inbox, Request
-from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_queries
+from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_queries, named_condition
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Instance
 from attrudf.engines.duckdb.session_store import Memory, SessionStore
@@ -121,10 +121,11 @@ class Session:
                     with suppress(Error):  # the call meets the same fault, and reports it
                         if field.needs and text is not None:
                             requests += _requests(catalog, field.needs, text, exact=exact)
-        names = "".join(f", lower({literal(request.name[-1])})" for request in requests)
         views = literal("|".join(OPERATIONS))  # a long IN list is slow to plan
-        is_temporary = f"database_name = '{TEMPORARY}' AND table_name !~ {views}"
-        queries = metadata_queries(f"{is_temporary} OR lower(table_name) IN (''{names})")
+        queries = metadata_queries(f"database_name = '{TEMPORARY}' AND table_name !~ {views}")
+        if requests:
+            named = named_condition({request.name[-1] for request in requests})
+            queries += metadata_queries(f"database_name != '{TEMPORARY}' AND {named}")
         scope = "current_database(), current_schema(), current_setting('search_path')"
         queries.append(fact_sql("statement", f"current_query_id(), {scope}"))
         for request in dict.fromkeys(requests):
