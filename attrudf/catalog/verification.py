@@ -22,7 +22,7 @@ from attrudf.errors import QueryFailed
 from attrudf.tables import Column, Table
 
 _SECONDS_BETWEEN_COMMITS = 1.0
-_TESTS_IN_A_SCAN = 40
+_TESTS_IN_A_SCAN = 12  # DuckDB takes ten times as long to plan 30 joins as 12
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
 _COMPOSITE_TRIES = 6  # counts of one table
 

@@ -114,8 +114,13 @@ class Choice:
         else:
             name_likeness = self._contest.composite["name_of_either"][index - self._singles]
         return Link(
-            *(pair.children[0].table, tuple(child.column for child in pair.children)),
-            *(pair.key.table, pair.key.columns, status, confidence, fit.row_share),
+            child=pair.children[0].table,
+            child_columns=tuple(child.column for child in pair.children),
+            parent=pair.key.table,
+            parent_columns=pair.key.columns,
+            status=status,
+            confidence=confidence,
+            containment=fit.row_share,
             orphan_rows=inclusion.orphan_rows if inclusion else None,
             evidence=explain(pair, fit, self._survey.verdicts, name_likeness),
             converts=status == Status.VERIFIED or _seems_to_convert(pair),

@@ -107,7 +107,7 @@ class Contest:
     def _conventions(self, chances: Array) -> Columns:
         """Where the other links have telling names, one without is less likely."""
         own = _totals(chances, self.children[: len(chances)])
-        conventions = {}
+        conventions: dict[str, Array] = {}
         for name, keeps in (
             ("naming", self.single["name_of_either"] >= TELLING_MENTION),
             ("suffix", self.single["name_says_key"] > 0),

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -104,7 +104,7 @@ class Scope:
             return [(qualifiers[-2], qualifiers[-1], table)]
         return [(database, schema, table) for database, schema in self._schemas()]
 
-    def table_id(self, path: Path) -> str:
+    def table_id(self, path: Sequence[str]) -> str:
         """Without the name of the current database, which changes when its file is renamed."""
         database, schema, name = map(fold, path)
         return reference(*([] if database == fold(self.database) else [database]), schema, name)
