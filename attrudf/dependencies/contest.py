@@ -104,7 +104,7 @@ class Contest:
             "parent_links": np.log1p(_lookup(chances, self.child_tables, self.parent_tables)),
         }
 
-    def _conventions(self, chances: Array) -> Columns:
+    def _conventions(self, chances: Array) -> dict[str, Array]:
         """Where the other links have telling names, one without is less likely."""
         own = _totals(chances, self.children[: len(chances)])
         conventions: dict[str, Array] = {}

@@ -1,6 +1,7 @@
 """TPC-H at scale 1, against plain SQL and Desbordante: python -m benchmarks.dependencies.tpch"""
 
 import tempfile
+from contextlib import chdir
 from itertools import permutations
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def _by_anti_joins(connection: duckdb.DuckDBPyConnection, tables: list[str]) -> 
 def _faida_seconds(connection: duckdb.DuckDBPyConnection, tables: list[str]) -> float:
     import desbordante
 
-    with tempfile.TemporaryDirectory() as directory:
+    # Faida leaves its work files in the current folder.
+    with tempfile.TemporaryDirectory() as directory, chdir(directory):
         for table in tables:
             connection.table(table).write_csv(f"{directory}/{table}.csv")
 
