@@ -48,7 +48,7 @@ def table_context(pairs: Pairs) -> Array:
     features = {"alone": alone, "logit": logits, **_leads("logit", logits, -CERTAIN)}
     features |= both("share", _log_shares(logits), _log_shares(logits.T).T)
     features |= both("rise", logits - logits.mean(axis=0), logits - logits.mean(1, keepdims=True))
-    assigned = {name: _assign(logits, *settings) for name, settings in _ASSIGNMENTS.items()}
+    assigned = {name: soft_assignment(logits, *how) for name, how in _ASSIGNMENTS.items()}
     for name, chances in assigned.items():
         features[name] = np.log((chances + 1e-5) / (1 - chances + 1e-3))
     features["narrower"] = np.log(min(logits.shape))
@@ -97,7 +97,7 @@ def _log_shares(logits: Array) -> Array:
     return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True) + np.exp(-CERTAIN / 2))
 
 
-def _assign(logits: Array, sharpness: float, unmatched: float) -> Array:
+def soft_assignment(logits: Array, sharpness: float = 1, unmatched: float = 0) -> Array:
     """The chance of each pair if a column has one match at most: Sinkhorn's, with a way out."""
     odds = np.exp(sharpness * (logits.astype(float) - unmatched))
     rows, columns = (1 / np.sqrt(1 + odds.sum(axis=axis)) for axis in (1, 0))

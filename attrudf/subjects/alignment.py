@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
+from attrudf.matching.context import soft_assignment
 from attrudf.matching.traits import Traits
 from attrudf.matching.value_features import Features, value_features
 from attrudf.signature import Array
-from attrudf.subjects.assignment import best_assignment, soft_assignment
 from attrudf.subjects.networks import Scorer, Scorers, to_log_odds
 from attrudf.subjects.relations import VIEW_NAMES
 from attrudf.subjects.subject import Summary
@@ -47,6 +47,13 @@ class Alignment:
         """Greatest for the example whose layout is most likely the table's own."""
         fit = self.log_odds[self.pairs].sum() / max(len(self.pairs[0]), 1)
         return fit - _WIDTH_GAP_COST * abs(np.log(len(self.table.names) / len(self.example.names)))
+
+
+def best_assignment(scores: Array) -> tuple[Array, Array]:
+    """The rows and the columns of the pairs with the greatest sum."""
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment(scores, maximize=True)
 
 
 def align(table: Summary, examples: Sequence[Summary], scorers: Scorers) -> list[Alignment]:

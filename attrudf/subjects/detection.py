@@ -11,7 +11,7 @@ from attrudf.signature import Array
 from attrudf.subjects.alignment import Alignment, align
 from attrudf.subjects.networks import MOST_EXAMPLES, Scorers
 from attrudf.subjects.subject import Subject, Summary
-from attrudf.subjects.weighing import column_features, steadiness_of, subject_features
+from attrudf.subjects.weighing import steadiness_of, subject_features
 
 SIMILAR = 0.5  # the confidence from which a table counts as being of a subject
 
@@ -41,30 +41,35 @@ def detect(table: Summary, subjects: Sequence[Subject], scorers: Scorers) -> lis
     examples = [example for subject in subjects for example in subject.examples]
     aligned = iter(align(table.in_order_of_content(), examples, scorers))
     alignments = [list(islice(aligned, len(subject.examples))) for subject in subjects]
-    weighed = [_weigh(*pair, scorers) for pair in zip(subjects, alignments, strict=True)]
-    best = max(log_odds for log_odds, _ in weighed)
+    weighed = [
+        scorers["subject"].log_odds(subject_features(own, subject.steadiness))
+        for subject, own in zip(subjects, alignments, strict=True)
+    ]
+    best = max(weighed)
     detections = [
-        Detection(subject, float(sigmoid(best) * np.exp(log_odds - best)), evidence, own)
-        for subject, own, (log_odds, evidence) in zip(subjects, alignments, weighed, strict=True)
+        Detection(subject, float(sigmoid(best) * np.exp(log_odds - best)), _evidence(own), own)
+        for subject, own, log_odds in zip(subjects, alignments, weighed, strict=True)
     ]
     return sorted(detections, key=lambda detection: -detection.confidence)
 
 
-def _weigh(
-    subject: Subject, alignments: Sequence[Alignment], scorers: Scorers
-) -> tuple[Array, str]:
-    columns = column_features(alignments, subject.steadiness)
-    weighed = scorers["column"].log_odds(columns)
-    features = subject_features(alignments, subject.steadiness, columns, weighed)
-    evidence = f"{(weighed > 0).sum()} of {len(weighed)} columns with values fit"
-    return scorers["subject"].log_odds(features), f"{evidence}; {_nearest(alignments)}"
+def _evidence(alignments: Sequence[Alignment]) -> str:
+    fitting = {row for alignment in alignments for row in _fitting_pairs(alignment)[0]}
+    filled = alignments[0].table.filled.sum()
+    return f"{len(fitting)} of {filled} columns with values fit; {_nearest(alignments)}"
+
+
+def _fitting_pairs(alignment: Alignment) -> tuple[Array, Array]:
+    rows, columns = alignment.pairs
+    fits = np.maximum(alignment.kinship[rows, columns], alignment.log_odds[rows, columns]) >= 0
+    return rows[fits], columns[fits]
 
 
 def _nearest(alignments: Sequence[Alignment]) -> str:
     nearest = max(alignments, key=lambda alignment: alignment.nearness)
-    example, (rows, columns) = nearest.example, nearest.pairs
+    example = nearest.example
     is_missing = example.filled.copy()
-    is_missing[columns] = np.maximum(nearest.kinship, nearest.log_odds)[rows, columns] < 0
+    is_missing[_fitting_pairs(nearest)[1]] = False
     missing = [example.names[i] for i in np.flatnonzero(is_missing)]
     if not missing:
         return f"has all the columns of {example.table_name}"

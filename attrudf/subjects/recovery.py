@@ -10,15 +10,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from attrudf.matching.context import soft_assignment
 from attrudf.matching.network import sigmoid
 from attrudf.matching.value_features import Features
 from attrudf.signature import Array
-from attrudf.subjects.alignment import Alignment
-from attrudf.subjects.assignment import best_assignment, soft_assignment
+from attrudf.subjects.alignment import Alignment, best_assignment
 from attrudf.subjects.networks import LARGEST_LOG_ODDS, MOST_EXAMPLES, Scorers, to_log_odds
 
-# A name fits if it is likely enough, or if only rivals that look the same keep it from being so.
-_LEAST_CONFIDENCE, _LEAST_LOG_ODDS = 0.3, -2
+_KNOWN = 2 / 3  # how sure it must be that the subject has a column, for that to get a name
 _UNPAIRED = -3  # log-odds: with little else to choose from, a poor pair is often right
 
 
@@ -29,7 +28,7 @@ def recover_names(
     names, features = name_features(alignments)
     rows, columns, chosen = choose_names(features, scorers["name"].log_odds(features))
     confidences = sigmoid(scorers["chosen name"].log_odds(chosen))
-    fits = (confidences >= _LEAST_CONFIDENCE) | (chosen["best_log_odds"] >= _LEAST_LOG_ODDS)
+    fits = sigmoid(scorers["known column"].log_odds(chosen)) >= _KNOWN
     return {
         alignments[0].table.names[rows[i]]: (names[columns[i]], float(confidences[i]))
         for i in np.flatnonzero(fits)
@@ -55,6 +54,7 @@ def name_features(alignments: Sequence[Alignment]) -> tuple[list[str], Features]
     weights = np.exp(nearness - np.logaddexp.reduce(nearness))
     vote, near = np.tensordot(weights, shares, 1), np.tensordot(weights, has, 1)
     uses, is_empty = has.sum(axis=0), ~table.filled[:, None]
+    widths = has.sum(axis=2)
     return list(spellings.values()), {
         "vote": to_log_odds(vote),
         "best_share": to_log_odds(shares.max(axis=0)),
@@ -68,13 +68,14 @@ def name_features(alignments: Sequence[Alignment]) -> tuple[list[str], Features]
         "log_uses": np.log(uses.clip(max=MOST_EXAMPLES)),
         "has_no_values": is_empty,
         "empty_alike": is_empty * lacks_values.sum(axis=0) / uses,
+        "width_gap": np.sqrt(np.abs(np.log(widths / len(table.names))).min()),
     }
 
 
 def choose_names(features: Features, log_odds: Array) -> tuple[Array, Array, Features]:
     """The columns and names of which most should be right, and the features of each such pair."""
-    shares = soft_assignment(log_odds - _UNPAIRED)
-    rows, columns = best_assignment(sigmoid(log_odds))
+    shares = soft_assignment(log_odds, unmatched=_UNPAIRED)
+    rows, columns = best_assignment(shares)
     return (
         rows,
         columns,
@@ -82,6 +83,11 @@ def choose_names(features: Features, log_odds: Array) -> tuple[Array, Array, Fea
             "log_odds": log_odds[rows, columns],
             "share": to_log_odds(shares[rows, columns]),
             "best_log_odds": features["best_log_odds"][rows, columns],
+            "best_of_any_name": features["best_log_odds"].max(axis=1)[rows],
+            "share_of_any_name": to_log_odds(shares.sum(axis=1).clip(max=1))[rows],
+            "names_alike": np.log1p(sigmoid(features["best_log_odds"]).sum(axis=1))[rows],
+            "common_nearby": features["common_nearby"][0, columns],
+            "width_gap": features["width_gap"],
             "mean_confidence": sigmoid(log_odds[rows, columns]).mean(),
             "has_no_values": features["has_no_values"][rows, 0],
         },

@@ -1,7 +1,8 @@
 """The features by which a table is judged to be of a subject.
 
-Each column is weighed by its kinship to its partners, against the kinship that those have among
-the examples: a column that is the same in every example must be the same in the table too.
+They are few, since there are few subjects to learn from. The examples set the standard: the more
+alike they are to each other, the more alike the table must be, and it should have the columns that
+they all have.
 """
 
 from collections.abc import Sequence
@@ -12,75 +13,66 @@ from attrudf.matching.network import sigmoid
 from attrudf.matching.value_features import Features
 from attrudf.signature import Array
 from attrudf.subjects.alignment import Alignment
-from attrudf.subjects.networks import MOST_EXAMPLES
+from attrudf.subjects.networks import to_log_odds
+from attrudf.subjects.relations import VIEW_NAMES
 
-UNPAIRED = -4.0  # as log-odds: a bad partner counts no worse than none
+_UNPAIRED = -4.0  # as log-odds: a bad partner counts no worse than none
+_CORRELATION = VIEW_NAMES.index("correlation")
+_CHANCE_AGREEMENT = 0.3  # so that a few weak correlations that agree count for little
 
 
 def steadiness_of(width: int, to_other_examples: Sequence[Alignment]) -> Array:
-    """Two rows: the greatest and the mean kinship of an example's columns to their partners."""
+    """Two rows of log-odds: each column's best likeness to a partner, and how often it has one."""
     if not to_other_examples:
         return np.zeros((2, width))
-    kinships = _of_partners(to_other_examples, [a.kinship for a in to_other_examples])
-    return np.round([kinships.max(axis=0), kinships.mean(axis=0)], 2)
+    likeness = np.array([_of_partners(a, a.likeness) for a in to_other_examples])
+    paired = sigmoid(np.array([_of_partners(a, a.log_odds) for a in to_other_examples]))
+    return np.round([likeness.max(axis=0), to_log_odds(paired.mean(axis=0))], 2)
 
 
-def column_features(alignments: Sequence[Alignment], steadiness: Sequence[Array]) -> Features:
-    """For each column of the table that has values."""
+def subject_features(alignments: Sequence[Alignment], steadiness: Sequence[Array]) -> Features:
     filled = alignments[0].table.filled
-    kinships = _of_partners(alignments, [a.kinship for a in alignments])[:, filled]
-    log_odds = _of_partners(alignments, [a.log_odds for a in alignments])[:, filled]
-    usual = np.zeros((len(alignments), 2, len(filled)))
-    for i, alignment in enumerate(alignments):
-        rows, columns = alignment.pairs
-        usual[i][:, rows] = steadiness[i][:, columns]
-    usual_best, usual_mean = usual[kinships.argmax(axis=0), :, np.flatnonzero(filled)].T
+    # Each has a row for each example, and a column for each of the table's columns with values.
+    kinship = np.array([_of_partners(a, a.kinship)[filled] for a in alignments])
+    likeness = np.array([_of_partners(a, a.likeness)[filled] for a in alignments])
+    log_odds = np.array([_of_partners(a, a.log_odds)[filled] for a in alignments])
+    width, widths = filled.sum(), np.array([a.example.filled.sum() for a in alignments])
+    examples = list(zip(alignments, steadiness, strict=True))
+    usual = np.mean([sigmoid(own[0, a.example.filled]).mean() for a, own in examples])
+    has_variants = np.array(len(alignments) > 1)
     return {
-        "best_kinship": kinships.max(axis=0),
-        "mean_kinship": kinships.mean(axis=0),
-        "best_log_odds": log_odds.max(axis=0),
-        "usual_best": usual_best,
-        "usual_mean": usual_mean,
-        "log_examples": np.log(min(len(alignments), MOST_EXAMPLES)),
-        "has_variants": np.array(len(alignments) > 1),
-    }
-
-
-def subject_features(
-    alignments: Sequence[Alignment], steadiness: Sequence[Array], columns: Features, weighed: Array
-) -> Features:
-    """`weighed` are the log-odds that each column alone gives."""
-    width = len(weighed)
-    widths = np.array([alignment.example.filled.sum() for alignment in alignments])
-    kin = np.array([sigmoid(a.kinship[a.pairs]).sum() for a in alignments])
-    paired = np.array([sigmoid(a.log_odds[a.pairs]).sum() for a in alignments])
-    own = [
-        usual[0, a.example.filled].mean() for a, usual in zip(alignments, steadiness, strict=True)
-    ]
-    has_variants = columns["has_variants"]
-    lead = columns["best_kinship"].mean() - np.array([np.mean(own), np.min(own)])
-    return {
-        "mean_column": weighed.mean(),
-        "kin_columns": sigmoid(weighed).mean(),
-        "column_sum": np.arcsinh(weighed.sum()),
-        "best_column": weighed.max(),
-        "worst_column": weighed.min(),
-        "mean_kin": (kin / np.sqrt(width * widths)).mean(),
-        "best_kin": (kin / np.sqrt(width * widths)).max(),
-        "paired_of_table": paired.max() / width,
-        "paired_of_example": (paired / widths).max(),
-        "width_gap": np.abs(np.log(width / widths)).min(),
-        "lead_on_mean": has_variants * lead[0],
-        "lead_on_worst": has_variants * min(lead[1], 0),
+        "kin_of_both": (sigmoid(kinship).sum(axis=1) / np.sqrt(width * widths)).max(),
+        "kinship": kinship.max(axis=0).mean(),
+        "likeness": sigmoid(likeness.max(axis=0)).mean(),
+        "usual_likeness": has_variants * usual,
+        "paired_of_table": sigmoid(log_odds).mean(axis=1).max(),
+        "paired_of_core": np.max([_paired_of_core(a, own[1]) for a, own in examples]),
+        "correlations_agree": np.max([_agreement(a) for a in alignments]),
         "narrowness": np.array(1 / min(width, widths.max())),
-        "log_examples": columns["log_examples"],
         "has_variants": has_variants,
     }
 
 
-def _of_partners(alignments: Sequence[Alignment], scores: Sequence[Array]) -> Array:
-    """For each example and each column of the table, the score of that column's pair."""
-    result = np.full((len(alignments), len(alignments[0].table.names)), UNPAIRED)
-    for row, alignment, score in zip(result, alignments, scores, strict=True):
-        row[alignment.pairs[0]] = score[alignment.pairs].clip(UNPAIRED)
+def _of_partners(alignment: Alignment, scores: Array) -> Array:
+    """For each column of the table, the score of its pair."""
+    result = np.full(len(scores), _UNPAIRED)
+    result[alignment.pairs[0]] = scores[alignment.pairs].clip(_UNPAIRED)
     return result
+
+
+def _paired_of_core(alignment: Alignment, commonness: Array) -> Array:
+    """The share of the example's columns that the table has; rare ones count little."""
+    weights = sigmoid(commonness) ** 2 * alignment.example.filled
+    paired = sigmoid(alignment.log_odds[alignment.pairs])
+    return paired @ weights[alignment.pairs[1]] / weights.sum()
+
+
+def _agreement(alignment: Alignment) -> Array:
+    """From -1 to 1: whether the paired columns correlate in the table as they do in the example."""
+    (own, own_weights), (other, other_weights) = (
+        [part[_CORRELATION][np.ix_(columns, columns)] for part in side.views]
+        for side, columns in zip((alignment.table, alignment.example), alignment.pairs, strict=True)
+    )
+    weights = own_weights * other_weights
+    squares = (weights * (own**2 + other**2)).sum()
+    return 2 * (weights * own * other).sum() / (squares + _CHANCE_AGREEMENT)

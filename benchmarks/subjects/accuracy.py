@@ -80,7 +80,7 @@ def _outcome(trial: Trial, subject: Subject, scorers: Scorers) -> Outcome:
         if same.any() and folded(header):
             outcome.restored.append(folded(name) == folded(header))
         elif known.all() and not same.any():
-            outcome.strangers_named.append(confidence >= SIMILAR)
+            outcome.strangers_named.append(bool(name))
         if name and known[learnt.index(name)]:
             outcome.names.append((confidence, same[learnt.index(name)]))
     return outcome

@@ -10,17 +10,24 @@ from pathlib import Path
 
 import numpy as np
 
+from attrudf.matching.context import soft_assignment
 from attrudf.matching.network import stacked
 from attrudf.matching.traits import Traits
 from attrudf.matching.value_features import Features, value_features
 from attrudf.signature import Array
-from attrudf.subjects.alignment import ROUNDS, Alignment, by_signatures, context_features, rescored
-from attrudf.subjects.assignment import best_assignment, soft_assignment
+from attrudf.subjects.alignment import (
+    ROUNDS,
+    Alignment,
+    best_assignment,
+    by_signatures,
+    context_features,
+    rescored,
+)
 from attrudf.subjects.clusters import DEFAULT_CLUSTERS, groups_of
 from attrudf.subjects.networks import Scorers, save_scorers
 from attrudf.subjects.recovery import choose_names, name_features
 from attrudf.subjects.thresholds import Verdict, judge, set_thresholds
-from attrudf.subjects.weighing import column_features, steadiness_of, subject_features
+from attrudf.subjects.weighing import steadiness_of, subject_features
 from benchmarks.subjects.families import Family, File, read_families
 from benchmarks.subjects.training import Sample, Shape, fit_scorer
 from benchmarks.subjects.trials import Trial, drawn_trials, same_columns, trial_weights
@@ -28,7 +35,7 @@ from benchmarks.subjects.trials import Trial, drawn_trials, same_columns, trial_
 Pair = tuple[File, File]  # a table and an example
 Alignments = dict[Pair, Alignment]
 
-_OTHERS_TO_ONE = 4  # how often a table is taken to be of another subject than the one in question
+_OTHERS_TO_ONE = 6  # how often a table is taken to be of another subject than the one in question
 _VERDICT_STRIDE = 23  # the published method is slow, and its confidence needs few trials
 _FALSE_PAIRS_OF_A_COLUMN = 6  # drawn from the many, and weighted to make up for the rest
 
@@ -37,10 +44,10 @@ _SHAPES = {
     "likeness": Shape(_DISTANCES, r"compared|has_", 5e-3),
     "kinship": Shape(_DISTANCES, r"compared|has_", 1e-2),
     "round": Shape(r"mismatch|excess|behind", r"support|typical|paired|width", 1e-3),
-    "column": Shape(r"usual", r"examples|has_", 3e-3),
-    "subject": Shape(r"gap", r"examples|has_|narrow", 3e-3),
-    "name": Shape(r"^$", r"uses|has_", 1e-3),
-    "chosen name": Shape(r"^$", r"has_", 1e-3),
+    "subject": Shape(r"usual", r"has_|narrow", 3e-3),
+    "name": Shape(r"^$", r"uses|has_|gap", 1e-3),
+    "chosen name": Shape(r"^$", r"has_|gap|alike", 1e-3),
+    "known column": Shape(r"^$", r"has_|gap", 1e-3),
     "verdict": Shape(r"excess", r"has_", 1e-3),
 }
 
@@ -120,7 +127,7 @@ def _truth(family: Family, file: File, names: Sequence[str], weight: float) -> t
 
 
 def fit_detection(trials: Sequence[Trial], alignments: Alignments, scorers: Scorers) -> None:
-    cases = []
+    features = []
     for trial in trials:
         own = [alignments[trial.file, example] for example in trial.examples]
         steadiness = [
@@ -129,14 +136,7 @@ def fit_detection(trials: Sequence[Trial], alignments: Alignments, scorers: Scor
             )
             for a in trial.examples
         ]
-        cases.append((own, steadiness, column_features(own, steadiness)))
-    labels = np.array([trial.is_similar for trial in trials])
-    samples = (
-        Sample(columns, label, weight / len(columns["best_kinship"]))
-        for (_, _, columns), label, weight in zip(cases, labels, trial_weights(trials), strict=True)
-    )
-    scorers["column"] = fit_scorer(samples, _SHAPES["column"])
-    features = [subject_features(*case, scorers["column"].log_odds(case[-1])) for case in cases]
+        features.append(subject_features(own, steadiness))
     scorers["subject"] = fit_scorer(_of_subjects(trials, features), _SHAPES["subject"])
 
 
@@ -158,13 +158,16 @@ def fit_recovery(trials: Sequence[Trial], alignments: Alignments, scorers: Score
     )
     scorers["name"] = fit_scorer(samples, _SHAPES["name"])
 
-    def chosen() -> Iterator[Sample]:
-        for trial, weight, names, features in cases:
-            rows, columns, own = choose_names(features, scorers["name"].log_odds(features))
-            same, known = same_columns(trial.family, trial.file.summary.names, names)
-            yield Sample(own, same[rows, columns], known[rows, columns] * weight / len(rows))
-
-    scorers["chosen name"] = fit_scorer(chosen(), _SHAPES["chosen name"])
+    right, seen = [], []
+    for trial, weight, names, features in cases:
+        rows, columns, own = choose_names(features, scorers["name"].log_odds(features))
+        same, known = same_columns(trial.family, trial.file.summary.names, names)
+        right.append(Sample(own, same[rows, columns], known[rows, columns] * weight / len(rows)))
+        is_seen = same[rows].any(axis=1)
+        is_labelled = is_seen | known[rows].all(axis=1)
+        seen.append(Sample(own, is_seen, is_labelled * weight / len(rows)))
+    scorers["chosen name"] = fit_scorer(right, _SHAPES["chosen name"])
+    scorers["known column"] = fit_scorer(seen, _SHAPES["known column"])
 
 
 def fit_verdict(trials: Sequence[Trial], scorers: Scorers) -> None:
