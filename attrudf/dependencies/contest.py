@@ -60,7 +60,7 @@ class Contest:
         size = len(self.single["doubt"])
         context = {name: own[:size] for name, own in self._neighbours(chances).items()}
         features = {**self.single, **context, **self._conventions(chances[:size])}
-        return features | self._against_rivals(features, chances[:size])
+        return {**features, **self._against_rivals(features, chances[:size])}
 
     def _against_rivals(self, features: Columns, chances: Array) -> Columns:
         """Of parents with the same keys, the one that the others hang from is the true one."""
