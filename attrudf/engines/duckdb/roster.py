@@ -25,7 +25,9 @@ _TABLES = """
 """
 _COLUMNS = """
     SELECT table_oid, list(column_name ORDER BY column_index) FROM duckdb_columns()
-    WHERE table_oid IN (SELECT unnest(from_json(?, '["BIGINT"]'))) GROUP BY table_oid
+    WHERE database_name != 'system' -- whose views are slow to list
+        AND table_oid IN (SELECT unnest(from_json(?, '["BIGINT"]')))
+    GROUP BY table_oid
 """
 # Connections to one database share a roster. Nothing else tells that they are such.
 _IDENTIFY = """
