@@ -13,6 +13,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -79,7 +80,7 @@ class Jobs:
         number = next(self._numbers)
         self._jobs[number] = job = Job(cursor, statement)
         try:
-            threading.Thread(target=job.run, args=(work,), name="attrudf call").start()
+            _start_thread("attrudf call", partial(job.run, work))
             return self.poll(number)
         finally:
             if number in self._jobs:
@@ -113,7 +114,7 @@ class Jobs:
         """Watch for a while, and for as long as a call runs."""
         with self._lock:
             if not self._ticks_to_watch:
-                threading.Thread(target=self._watch, name="attrudf watch", daemon=True).start()
+                _start_thread("attrudf watch", self._watch)
             self._ticks_to_watch = _IDLE_TICKS
 
     def _watch(self) -> None:
@@ -129,9 +130,15 @@ class Jobs:
                         if job.is_done.is_set():
                             self._jobs.pop(number, None)
                 with self._lock:
-                    self._ticks_to_watch = max(self._ticks_to_watch - 1, bool(self._jobs))
+                    left = self._ticks_to_watch - 1 if threading.main_thread().is_alive() else 0
+                    self._ticks_to_watch = max(left, bool(self._jobs))
                     if not self._ticks_to_watch:
                         return
+
+
+def _start_thread(name: str, work: Callable[[], None]) -> None:
+    """Python's exit must wait for it: a daemon that dies inside DuckDB aborts the process."""
+    threading.Thread(target=work, name=name, daemon=False).start()
 
 
 @contextmanager
