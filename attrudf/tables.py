@@ -96,6 +96,13 @@ class ColumnProfile:
     def distinct_count(self) -> float:
         return self.signature.distinct_count(self.row_count)
 
+    @property
+    def seen_share(self) -> float:
+        """The share of the column's distinct values that were read."""
+        if self.row_count <= self.signature.rows or not self.signature.count:
+            return 1.0
+        return self.signature.distinct_count() / self.distinct_count
+
 
 @dataclass(frozen=True, eq=False)
 class TableProfile:

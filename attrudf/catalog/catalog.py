@@ -68,10 +68,17 @@ class Catalog:
     def _fresh(self, table: Table) -> list[TableProfile]:
         if table.relation == Relation.IMPORTED:
             return self.imports.profiles([table])
-        if not table.marker_is_complete:
-            return []
-        entries = load_entries(self.store, [table])
-        return [entry.profile() for entry in entries if entry.is_stale is False]
+        if table.marker_is_complete:
+            entries = load_entries(self.store, [table])
+            return [entry.profile() for entry in entries if entry.is_stale is False]
+        exact = [
+            stored
+            for stored in self.store.profiles([table.id])
+            if stored.beats_a_sample and stored.fingerprint == self.source.fingerprint(table)
+        ]
+        return (
+            [entry.profile() for entry in load_entries(self.store, [table], exact)] if exact else []
+        )
 
     def entries(self) -> list[Entry]:
         """All that has been profiled here and still exists, by schema and name."""

@@ -62,6 +62,11 @@ class StoredProfile:
     is_exact: bool
     profiled_at: float  # seconds since 1970
 
+    @property
+    def beats_a_sample(self) -> bool:
+        """Whether it is worth reading the table's fingerprint, to learn that it still holds."""
+        return self.is_exact and self.row_count > SAMPLE_ROWS and self.fingerprint is not None
+
 
 @dataclass(frozen=True)
 class StoredColumn:

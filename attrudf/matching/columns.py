@@ -46,13 +46,15 @@ class Columns:
     called: Sequence[Name]
     families: Array
     max_lengths: Array  # 0 where none is declared
+    seen: Array  # the share of the column's distinct values that its sample held
 
     def __len__(self) -> int:
         return len(self.called)
 
     def __getitem__(self, chosen: Array) -> "Columns":
         called = [self.called[index] for index in chosen.tolist()]
-        return Columns(self.traits[chosen], called, self.families[chosen], self.max_lengths[chosen])
+        arrays = self.families[chosen], self.max_lengths[chosen], self.seen[chosen]
+        return Columns(self.traits[chosen], called, *arrays)
 
     @classmethod
     def of(cls, profiles: Sequence[ColumnProfile], *, use_names: bool = True) -> "Columns":
@@ -66,6 +68,7 @@ class Columns:
             called,
             np.array([_family(p.column.kind, p.column.data_type) for p in profiles], np.int8),
             np.array([p.column.max_length or 0 for p in profiles], np.float32),
+            np.array([p.seen_share for p in profiles], np.float32),
         )
 
     @classmethod
@@ -77,13 +80,15 @@ class Columns:
             [name for part in parts for name in part.called],
             np.concatenate([part.families for part in parts]),
             np.concatenate([part.max_lengths for part in parts]),
+            np.concatenate([part.seen for part in parts]),
         )
 
     @classmethod
     def of_signature(cls, signature: Signature) -> "Columns":
         """Values with no name and no declaration."""
         family = _family(signature.kind, "integer" if signature.is_whole_numbers else "")
-        return cls(Traits.of([signature]), [Name()], np.array([family]), np.zeros(1, np.float32))
+        no_length, all_seen = np.zeros(1, np.float32), np.ones(1, np.float32)
+        return cls(Traits.of([signature]), [Name()], np.array([family]), no_length, all_seen)
 
     @cached_property
     def names(self) -> Names:

@@ -34,7 +34,17 @@ def pair_features(some: Columns, others: Columns) -> PairFeatures:
         plane.ravel()[cells] = feature.ravel()
     for plane, feature in zip(values[len(of_values) :], of_the_rest.values(), strict=True):
         plane[:] = feature
-    return PairFeatures([*of_values, *of_the_rest], values)
+    features = PairFeatures([*of_values, *of_the_rest], values)
+    if min(some.seen.min(initial=1), others.seen.min(initial=1)) < 1:
+        _allow_for_sampling(features, some.seen[:, None], others.seen)
+    return features
+
+
+def _allow_for_sampling(features: PairFeatures, own_seen: Array, other_seen: Array) -> None:
+    """A value that both columns hold shows as shared only if both samples met it."""
+    least, most = np.minimum(own_seen, other_seen), np.maximum(own_seen, other_seen)
+    for name, chance in (("contained", least), ("touching", least**0.5), ("covered", most**0.5)):
+        np.minimum(features[f"values_{name}"] / chance, 1, out=features[f"values_{name}"])
 
 
 def _best_name_features(some: Columns, others: Columns) -> Features:

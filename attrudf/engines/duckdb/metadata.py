@@ -80,8 +80,8 @@ class Scope:
     """Where the caller's connection looks for names."""
 
     database: str
-    schema: str
-    search_path: str
+    schema: str = "main"
+    search_path: str = ""
 
     def _schemas(self) -> list[tuple[str, str]]:
         entries = re.findall(r'(?:"[^"]*"|[^,])+', self.search_path)

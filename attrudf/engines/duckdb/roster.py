@@ -140,7 +140,7 @@ class Instance:
             for oid, names in fetch(cursor, _COLUMNS, str(list(unknown))) if unknown else ():
                 self._column_ids[oid, unknown[oid]] = tuple(map(fold, names))
             self._column_ids = {(r[1], r[5]): self._column_ids.get((r[1], r[5]), ()) for r in rows}
-            scope = Scope(database, "main", "")
+            scope = Scope(database)
             now = {
                 row[1]: Listed(row[0], scope.table_id(row[2:5]), self._column_ids[row[1], row[5]])
                 for row in rows

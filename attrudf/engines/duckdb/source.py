@@ -168,9 +168,10 @@ class DuckDBSource:
 
     def fingerprint(self, table: Table) -> str | None:
         """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""
-        content = self._handed[table.id].fingerprint if table.id in self._handed else None
+        if handed := self._handed.get(table.id):  # a cursor may not see what the caller does
+            return handed.fingerprint and f"{table.marker}:{handed.fingerprint}"
         try:
-            content = content or self.query(f"SELECT {fingerprint_sql(table.sql)}")[0][0]
+            ((content,),) = self.query(f"SELECT {fingerprint_sql(table.sql)}")
         except QueryFailed:
             return None
         return f"{table.marker}:{content}"

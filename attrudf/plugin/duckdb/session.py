@@ -96,7 +96,7 @@ class Session:
     def catalog(self, database: str) -> Iterator[Catalog]:
         """Outside any statement, so it sees the committed, permanent tables."""
         with self._cursor.cursor() as cursor:
-            scope = Scope(database, "main", "")
+            scope = Scope(database)
             source = DuckDBSource(cursor, scope, self._inbox, read_facts())
             catalog = Catalog(source, self._store(cursor, database))
             catalog.progress = self._progress or catalog.progress
@@ -120,7 +120,9 @@ class Session:
                 for text in value if isinstance(value, list) else [value]:
                     with suppress(Error):  # the call meets the same fault, and reports it
                         if field.needs and text is not None:
-                            requests += _requests(catalog, field.needs, text, exact=exact)
+                            requests += _requests(
+                                catalog, Scope(database), field.needs, text, exact=exact
+                            )
         views = literal("|".join(OPERATIONS))  # a long IN list is slow to plan
         queries = metadata_queries(f"database_name = '{TEMPORARY}' AND table_name !~ {views}")
         if requests:
@@ -168,19 +170,23 @@ class Session:
         return json.dumps([dict(zip(names, row, strict=True)) for row in rows], default=_to_json)
 
 
-def _requests(catalog: Catalog, needs: Needs, text: str, *, exact: bool) -> list[Request]:
+def _requests(
+    catalog: Catalog, scope: Scope, needs: Needs, text: str, *, exact: bool
+) -> list[Request]:
     """What must be handed over for one name: nothing for a schema or an imported table."""
-    if needs in (Needs.COLUMN_NAME, Needs.COLUMN_ROWS):
-        table, column = parse_column_reference(text)
-        request = Request(table, reads_rows=needs == Needs.COLUMN_ROWS, only_column=column)
-    elif needs == Needs.SEARCH and catalog.schema_tables(text) is not None:
+    if needs == Needs.SEARCH and catalog.schema_tables(text) is not None:
         return []
-    else:
-        is_stored = needs == Needs.ROWS_TO_STORE
-        request = Request(
-            parse_reference(text), needs != Needs.NAME, needs_fingerprint=is_stored, exact=exact
-        )
-    return [] if catalog.imports.find(request.name) else [request]
+    is_column = needs in (Needs.COLUMN_NAME, Needs.COLUMN_ROWS)
+    name, column = parse_column_reference(text) if is_column else (parse_reference(text), None)
+    if catalog.imports.find(name):
+        return []
+    if needs in (Needs.NAME, Needs.COLUMN_NAME):
+        return [Request(name, reads_rows=False)]
+    needs_fingerprint = needs == Needs.ROWS_TO_STORE or any(
+        profile.beats_a_sample
+        for profile in catalog.store.profiles(list(map(scope.table_id, scope.candidates(name))))
+    )
+    return [Request(name, True, column, needs_fingerprint, exact)]
 
 
 def _summarise(groups: pa.ChunkedArray) -> pa.Array:
