@@ -1,5 +1,6 @@
 """profile_table, profile_schema, and the views of the catalog."""
 
+import psycopg
 import pytest
 
 
@@ -156,3 +157,11 @@ def test_every_kind_of_duckdb_type(duck):
     """)
     rows = duck.rows("SELECT * FROM profile_table('t')")
     assert [(row.distinct_count, row.reason) for row in rows] == [(1, None)] * 13
+
+
+def test_a_table_just_filled_and_profiled_is_fresh_for_other_sessions(postgres, conninfo):
+    with psycopg.connect(conninfo, autocommit=True) as other:
+        for _ in range(3):  # a session reports its changes at most once a second
+            postgres.execute("CREATE TABLE IF NOT EXISTS t (v int)", "INSERT INTO t VALUES (1)")
+            postgres.profile()
+            assert other.execute("SELECT is_stale FROM column_signatures").fetchall() == [(False,)]

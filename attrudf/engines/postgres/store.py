@@ -108,6 +108,8 @@ class PostgresStore:
         self._insert(_SAVE_COLUMNS, self._json(described), Blobs(c.signature for c in columns))
         older = "relation = ANY ($1::oid[]) AND id <> ALL ($2::uuid[])"
         self._remove("profiles", older, *([h[key] for h in heads] for key in ("table_id", "id")))
+        # The markers count this session's own changes. Until others do too, they see a change.
+        self._connection.query("SELECT pg_stat_force_next_flush()::text")
 
     def _insert(self, sql: str, *parameters: Parameter) -> None:
         """Each INSERT leaves out tables that are gone, but one may go while it runs."""
