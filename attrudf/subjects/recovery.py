@@ -17,7 +17,7 @@ from attrudf.signature import Array
 from attrudf.subjects.alignment import Alignment, best_assignment
 from attrudf.subjects.networks import LARGEST_LOG_ODDS, MOST_EXAMPLES, Scorers, to_log_odds
 
-_KNOWN = 2 / 3  # how sure it must be that the subject has a column, for that to get a name
+_KNOWN = 0.5  # how sure it must be that the subject has a column, for that to get a name
 _UNPAIRED = -3  # log-odds: with little else to choose from, a poor pair is often right
 
 
