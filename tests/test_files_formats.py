@@ -168,3 +168,10 @@ def test_a_load_is_part_of_the_transaction(connection, path):
 def test_bad_options(connection, path, options, message):
     with pytest.raises(InvalidArgument, match=message):
         rows_of(connection, path, **options)
+
+
+def test_formulas_without_a_result_are_reported(connection, tmp_path):
+    rows = [["a", "b", "twice"], [1, 5, "=A2*2"], [2, 6, "=A3*2"]]
+    assert "no saved result" in str(load_file(connection, workbook(tmp_path, S=rows), "t"))
+    plain = workbook(tmp_path, S=[row[:2] for row in rows])
+    assert "no saved result" not in str(load_file(connection, plain, "u"))

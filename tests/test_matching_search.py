@@ -58,6 +58,14 @@ def test_typed_values_find_their_column(shop):
     assert matches(shop, "match_values(ARRAY['κόκκινο', 'πράσινο', 'μπλε'])") == []
 
 
+def test_made_up_values_find_a_column_of_their_kind(shop):
+    alike = "ARRAY['jane.doe@gmail.com', 'bob@yahoo.com', 'a.smith@corp.org', 'li@mail.net']"
+    assert matches(shop, f"match_values({alike})") == ["customers.email"]
+    # With no word in common, it is only the best guess.
+    unlike = "ARRAY['kim@shop.de', 'r.diaz@uni.edu', 'info@acme.io', 'tom_b@web.fr']"
+    assert matches(shop, f"match_values({unlike}, 1, 0)") == ["customers.email"]
+
+
 def test_decisions_overrule_the_ranking(shop):
     shop.rows("SELECT * FROM reject_match('stores.code', 'orders.loc')")
     shop.rows("SELECT * FROM accept_match('orders.loc', 'stores.city')")

@@ -21,7 +21,8 @@ from attrudf.files.report import LoadedFile
 from attrudf.files.text import check_size
 
 FORMAT_ROWS = 1000
-_STYLES = "xl/styles.xml"
+_STYLES, _SHEETS = "xl/styles.xml", "xl/worksheets/sheet"
+_NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
 def read_sheet(path: Path, sheet_name: str | None, report: LoadedFile) -> Grid:
@@ -32,6 +33,12 @@ def read_sheet(path: Path, sheet_name: str | None, report: LoadedFile) -> Grid:
                 check_size(sum(member.file_size for member in archive.infolist()))
                 styles = archive.read(_STYLES) if _STYLES in archive.namelist() else b""
                 has_padded_format = bool(re.search(rb'formatCode="00+"', styles))
+                sheets = (name for name in archive.namelist() if name.startswith(_SHEETS))
+                if any(_NO_RESULT.search(archive.read(name)) for name in sheets):
+                    report.notes.append(
+                        "some formulas have no saved result, and load as NULL;"
+                        " open the workbook in a spreadsheet and save it"
+                    )
         with path.open("rb") as file:
             sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), sheet_name, report)
     except (CalamineError, zipfile.BadZipFile) as error:

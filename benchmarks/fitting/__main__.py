@@ -18,14 +18,14 @@ import numpy as np
 import attrudf.matching
 from attrudf.matching.network import shipped_model
 from benchmarks.fitting.calibration import fit_calibration, score_suites
-from benchmarks.fitting.concepts import concept_cases
+from benchmarks.fitting.concepts import concept_cases, invented_examples
 from benchmarks.fitting.corpus import folders
 from benchmarks.fitting.lookups import Crowd
 from benchmarks.fitting.made_cases import made_cases, originals
 from benchmarks.fitting.search_stages import fit_search
 from benchmarks.fitting.stages import fit_stages
 
-SPLIT_CASES, CONCEPT_CASES, LOOKUPS = 4000, 1200, 3000
+SPLIT_CASES, CONCEPT_CASES, LOOKUPS = 4000, 1200, 3600
 WEIGHTS = Path(attrudf.matching.__file__).with_name("data") / "weights.npz"
 
 
@@ -45,7 +45,8 @@ def main(corpus: Path, part: str, held_out: Collection[str]) -> None:
         databases = folders(corpus / "keys")
         others = [group[0] for group in groups[len(databases) :]]
         columns = Crowd([path for path in databases if path.name not in held_out], others)
-        link, crowd, rough = fit_search(columns.lookups(LOOKUPS, cycle(cases), 0), model.pair)
+        lookups = columns.lookups(LOOKUPS, cycle(cases), invented_examples(groups, 0), 0)
+        link, crowd, rough = fit_search(lookups, model.pair)
         model = replace(model, link=link, crowd=crowd, rough=rough)
     np.savez(WEIGHTS, **model.arrays())
 

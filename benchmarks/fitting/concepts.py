@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from faker import Faker
@@ -81,6 +82,15 @@ _LOCALES = ["en_US"] * 6 + ["en_GB", "de_DE", "fr_FR", "es_ES", "ru_RU", "zh_CN"
 _POOL = 400
 
 
+class Invention(NamedTuple):
+    """Values that someone made up, and columns of which some hold values of that kind."""
+
+    values: list[str]
+    names: list[str]  # that such columns usually have
+    columns: list[Raw]
+    truth: list[bool]
+
+
 def concept_cases(groups: list[list[Original]], count: int, seed: int) -> Iterator[Case]:
     rng = Random(seed)
     real = _real_columns(groups)
@@ -98,6 +108,23 @@ def concept_cases(groups: list[list[Original]], count: int, seed: int) -> Iterat
         target = disguised(tables[1], "", rng, renaming=0.15)
         profiles = profile("", tables[0], "a"), profile("", target, "b")
         yield Case(*profiles, truth)
+
+
+def invented_examples(groups: list[list[Original]], seed: int) -> Iterator[Invention]:
+    rng = Random(seed)
+    real = _real_columns(groups)
+    while True:
+        (wanted, *others), locale = rng.sample(list(_TEXTS), 5), rng.choice(_LOCALES)
+        concepts = [wanted] * rng.choice([0, 1, 1, 1, 2, 2, 3]) + others
+        columns = [
+            _column(c, real[c], locale, rng.choice([30, 100, 300, 1000]), rng) for c in concepts
+        ]
+        method = rng.choice(_TEXTS[wanted].split())
+        pool = _fakes(locale if rng.random() < 0.7 else "en_GB", method, seed=1)
+        if rng.random() < 0.5:  # people type short ones
+            pool = sorted(pool, key=len)[: _POOL // 5]
+        values = rng.sample(pool, rng.choice([1, 2, 3, 3, 4, 4, 6]))
+        yield Invention(values, wanted.split(), columns, [c == wanted for c in concepts])
 
 
 def _real_columns(groups: list[list[Original]]) -> dict[str, list[Raw]]:
@@ -131,9 +158,9 @@ def _column(concept: str, real: list[Raw], locale: str, rows: int, rng: Random) 
 
 
 @cache
-def _fakes(locale: str, method: str) -> list[str]:
+def _fakes(locale: str, method: str, seed: int = 0) -> list[str]:
     faker = Faker(locale)
     if not hasattr(faker, method):
-        return _fakes("en_US", method)
-    faker.seed_instance(0)
+        return _fakes("en_US", method, seed)
+    faker.seed_instance(seed)
     return [str(getattr(faker, method)()) for _ in range(_POOL)]

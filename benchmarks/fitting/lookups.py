@@ -13,6 +13,7 @@ from attrudf.matching.names import Name
 from attrudf.matching.words import name_words
 from attrudf.signature import Array, Kind, Texts, compute_signatures
 from benchmarks.fitting import disguises
+from benchmarks.fitting.concepts import Invention
 from benchmarks.fitting.corpus import Case, Original, key_families, profile, read_table
 from benchmarks.fitting.made_cases import some_rows
 
@@ -57,14 +58,20 @@ class Crowd:
         for index, raw in enumerate(self.raws):
             self._namesakes[_gist(raw.name)].append(index)
 
-    def lookups(self, count: int, cases: Iterator[Case], seed: int) -> Iterator[Lookup]:
+    def lookups(
+        self, count: int, cases: Iterator[Case], inventions: Iterator[Invention], seed: int
+    ) -> Iterator[Lookup]:
         rng = Random(seed)
         keys = np.flatnonzero(self.is_filled & (self.families >= 0))
         ordinary = np.flatnonzero(self.is_filled & self.has_keys)
         for _ in range(count):
-            kind = rng.choices(["key", "any", "typed", "planted"], [3, 1.5, 2.5, 3])[0]
+            kind = rng.choices(["key", "any", "typed", "planted", "invented"], [3, 1.5, 2, 3, 2.5])[
+                0
+            ]
             if kind == "planted":
                 yield self._planted(next(cases), rng)
+            elif kind == "invented":
+                yield self._invented(next(inventions), rng)
             elif kind == "typed":
                 yield self._typed(rng.choice(ordinary), rng)
             else:
@@ -141,6 +148,20 @@ class Crowd:
             *(np.append(answers[chosen], case.truth[:, target]), tables, tables < -1),
         )
         return _nameless(lookup) if rng.random() < 0.2 else lookup
+
+    def _invented(self, invention: Invention, rng: Random) -> Lookup:
+        """Made-up values, with columns of their kind hidden in the crowd, each in its own table."""
+        chosen = self._some(rng, np.zeros(len(self.raws), bool))
+        answers = np.full(len(self.raws), FALSE)
+        for name in invention.names:
+            answers[self._namesakes[_gist(name)]] = UNKNOWN
+        hidden = Columns.join([Columns.of(profile("", [raw]).columns) for raw in invention.columns])
+        tables = np.append(self.tables[chosen], -1 - np.arange(len(hidden)))
+        return Lookup(
+            Columns.of_signature(compute_signatures([Texts.of(invention.values)])[0]),
+            Columns.join([self.columns[chosen], hidden]),
+            *(np.append(answers[chosen], invention.truth), tables, np.zeros(len(tables), bool)),
+        )
 
     def _some(self, rng: Random, is_kept: Array) -> Array:
         """Those columns and, at times, whole tables from elsewhere."""
