@@ -31,6 +31,8 @@ CUT_MACRO = f"""
     (v VARIANT) AS v,
     (v) AS v
 """
+# Cutting every row takes three times as long as sampling, and such a table's sample is 2% of it.
+_TOO_MANY_TO_CUT = 50 * SAMPLE_ROWS
 
 
 def fingerprint_sql(table: str) -> str:
@@ -48,6 +50,7 @@ class Request:
     only_column: str | None = None
     needs_fingerprint: bool = False
     exact: bool = False
+    likely_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -93,12 +96,19 @@ class Inbox:
             for token in [t for t in self._readers if "@" in t and not t.endswith(f"@{statement}")]:
                 del self._readers[token]
 
-    def feeding_sql(self, rows: str, token: str, *, exact: bool) -> str:
-        """A query that feeds the query `rows`, or a sample of it, to a reader, and gives 0."""
-        rows = f"SELECT attrudf_cut(COLUMNS(*)) FROM ({rows})"
-        if not exact:
-            rows = f"FROM ({rows}) USING SAMPLE reservoir({SAMPLE_ROWS} ROWS)"
-            rows += f" REPEATABLE ({SAMPLE_SEED})"
+    def feeding_sql(self, rows: str, token: str, *, exact: bool, row_count: int) -> str:
+        """A query that feeds the query `rows`, or a sample of it, to a reader, and gives 0.
+
+        `row_count` may be a guess: it changes the cost, and not the rows.
+        """
+        cut = "SELECT attrudf_cut(COLUMNS(*))"
+        sample = f"USING SAMPLE reservoir({SAMPLE_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
+        if exact:
+            rows = f"{cut} FROM ({rows})"
+        elif row_count > _TOO_MANY_TO_CUT:
+            rows = f"{cut} FROM (FROM ({rows}) {sample})"
+        else:
+            rows = f"FROM ({cut} FROM ({rows})) {sample}"
         fed = f"count({self._feed_function}({token}, struct_pack(*COLUMNS(*))))"
         return f"SELECT {fed} AS fed FROM ({rows})"
 
@@ -121,7 +131,9 @@ class Inbox:
             if request.only_column is not None:
                 rows = _only_column_sql(table, request.only_column)
             token = f"{key} || current_query_id()"  # a prepared statement runs many times
-            feeding = self.feeding_sql(rows, token, exact=request.exact)
+            feeding = self.feeding_sql(
+                rows, token, exact=request.exact, row_count=request.likely_rows
+            )
             queries.append(fact("token", f"[{token}, fed::VARCHAR]", f"({feeding})"))
             queries.append(fact("row_count", "count(*)", table))
         if request.needs_fingerprint:

@@ -159,12 +159,14 @@ class DuckDBSource:
             self.query(CUT_MACRO)
             self._has_macro = True
         token = new_token(exact=exact)
-        feeding = self._inbox.feeding_sql(rows, literal(token), exact=exact)
+        ((row_count,),) = self.query(f"SELECT count(*) FROM {table.sql}")
         try:
-            counts = self.query(f"({feeding}) UNION ALL SELECT count(*) FROM {table.sql}")
+            self.query(
+                self._inbox.feeding_sql(rows, literal(token), exact=exact, row_count=row_count)
+            )
         finally:
             reader = self._inbox.take(token)
-        return max(counts)[0], _checked(reader), [column.id for column in columns]
+        return row_count, _checked(reader), [column.id for column in columns]
 
     def fingerprint(self, table: Table) -> str | None:
         """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""

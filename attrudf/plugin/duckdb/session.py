@@ -28,6 +28,7 @@ from attrudf.operations.declaration import Needs
 from attrudf.plugin.duckdb.aggregates import merge_encoded, summarise
 from attrudf.plugin.duckdb.jobs import STOPPED, Job, Jobs, Outcome
 from attrudf.plugin.duckdb.macros import plan_parameters
+from attrudf.plugin.duckdb.threads import one_blas_thread
 
 _TEXT = "VARCHAR"
 
@@ -163,7 +164,8 @@ class Session:
                 memory.has_looked_for_swaps = True
         memory.temporary_tables.update(source.temporary_tables(), [0], store.follow)
         operation = OPERATIONS[name]
-        rows = operation.run(Catalog(source, store, progress), json.loads(arguments))
+        with one_blas_thread():
+            rows = operation.run(Catalog(source, store, progress), json.loads(arguments))
         if store.has_saved:
             self._instance.claim(database, source.oids.values())
         names = [column.name for column in operation.columns]
@@ -186,7 +188,11 @@ def _requests(
         profile.beats_a_sample
         for profile in catalog.store.profiles(list(map(scope.table_id, scope.candidates(name))))
     )
-    return [Request(name, True, column, needs_fingerprint, exact)]
+    ((likely_rows,),) = catalog.source.query(
+        "SELECT coalesce(min(estimated_size), 0) FROM duckdb_tables()"
+        f" WHERE lower(table_name) = lower({literal(name[-1])})"
+    )
+    return [Request(name, True, column, needs_fingerprint, exact, likely_rows)]
 
 
 def _summarise(groups: pa.ChunkedArray) -> pa.Array:
