@@ -18,7 +18,7 @@ from benchmarks.timing import run_sql
 
 STEPS = {
     "rows": Shape(tables=1, columns=8, rows=1_000_000),
-    "columns": Shape(tables=1, columns=100, rows=5000),
+    "columns": Shape(tables=1, columns=80, rows=5000),
     "tables": Shape(tables=100, columns=12, rows=300),
 }
 _PEAK_OF_BACKEND = r"SELECT substring(pg_read_file('/proc/self/status') FROM 'VmHWM:\s*(\d+)')::int"
