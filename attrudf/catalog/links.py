@@ -11,11 +11,10 @@ from attrudf.dependencies.findings import Key, Link, Status, Verdicts
 from attrudf.dependencies.model import shipped_model
 from attrudf.dependencies.survey import Survey
 from attrudf.dependencies.values import Values
+from attrudf.matching.tables import SUGGESTED
 from attrudf.tables import Relation, Table, TableProfile
 
 __all__ = ["Link", "find_keys", "find_links", "trusted_links"]
-
-SUGGESTED = 0.5
 
 
 def original_profiles(catalog: Catalog) -> list[TableProfile]:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from attrudf.catalog.catalog import Catalog
-from attrudf.catalog.links import SUGGESTED, original_profiles, survey
+from attrudf.catalog.links import original_profiles, survey
 from attrudf.catalog.profiling import refresh
 from attrudf.catalog.verdicts import VerdictFile
 from attrudf.dependencies.choice import Choice
@@ -19,6 +19,7 @@ from attrudf.dependencies.keys import Outline
 from attrudf.dependencies.queries import count_sql, inclusion_sql, read_counts, read_inclusions
 from attrudf.dependencies.survey import Survey
 from attrudf.errors import QueryFailed
+from attrudf.matching.tables import SUGGESTED
 from attrudf.tables import Column, Table
 
 _SECONDS_BETWEEN_COMMITS = 1.0
