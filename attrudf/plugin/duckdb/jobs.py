@@ -3,6 +3,9 @@
 DuckDB cannot stop a UDF, nor tell it to stop. So a call runs on a thread of its own, while the
 caller's statement asks again and again whether it is done. When that statement is over, the call
 is stopped. A pause in the asking does not show that: DuckDB's threads may all be busy.
+
+Asking holds a thread. If that is one of DuckDB's workers, the call's own queries lack it while the
+caller's thread idles. So a procedure asks in two loops, and only one stays: the caller's, if any.
 """
 
 import faulthandler
@@ -36,6 +39,7 @@ class Job:
         self.outcome: Outcome = {"failure": STOPPED, "result": None, "job": None}
         self.is_done = threading.Event()
         self.idle_ticks = 0
+        self.asker: int | None = None  # the thread that goes on asking
         self._is_stopped = False
         self._closing = threading.Lock()
 
@@ -64,7 +68,7 @@ class Jobs:
     """The running calls of one connection."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.hears_ctrl_c = False  # whether the statement comes from the main thread
+        self.caller: int | None = None  # the thread that the statement comes from
         self._connection = weakref.ref(connection)
         self._jobs: dict[int, Job] = {}
         self._numbers = count()
@@ -81,19 +85,29 @@ class Jobs:
         self._jobs[number] = job = Job(cursor, statement)
         try:
             _start_thread("attrudf call", partial(job.run, work))
-            return self.poll(number)
+            if job.is_done.wait(_TICK_SECONDS):
+                return self._jobs.pop(number, job).outcome
+            return {"failure": None, "result": None, "job": number}
         finally:
             if number in self._jobs:
                 self.watch()
 
-    def poll(self, number: int) -> Outcome:
+    def poll(self, number: int, has_twin: bool) -> Outcome:
         if (job := self._jobs.get(number)) is None:
             return {"failure": STOPPED, "result": None, "job": None}
         job.idle_ticks = 0
-        if not job.is_done.wait(_TICK_SECONDS):
-            return {"failure": None, "result": None, "job": number}
-        self._jobs.pop(number, None)
-        return job.outcome
+        thread = threading.get_ident()
+        if job.asker is None or thread == self.caller:
+            job.asker = thread
+        if has_twin and thread != job.asker:
+            return {"failure": None, "result": None, "job": None}
+        if job.is_done.wait(_TICK_SECONDS):
+            return job.outcome
+        return {"failure": None, "result": None, "job": number}
+
+    @property
+    def hears_ctrl_c(self) -> bool:
+        return self.caller == threading.main_thread().ident
 
     def interrupt(self) -> None:
         """Stop the caller's statement and its calls."""

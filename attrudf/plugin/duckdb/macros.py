@@ -67,14 +67,26 @@ def _rows(operation: Operation) -> str:
     shape = {f.name: "VARCHAR" if f.type is bytes else _TYPES[f.type] for f in operation.columns}
     shape_sql = literal(json.dumps([shape or {"Success": "BOOLEAN"}]))
     result = f"from_json(attrudf_checked(attrudf_state), {shape_sql})"
-    rows = (
-        f"WITH RECURSIVE attrudf_wait (attrudf_state) AS (SELECT {call} FROM query({plan})"
-        f" UNION ALL SELECT {_PREFIX}_poll(attrudf_state.job) FROM attrudf_wait"
-        " WHERE attrudf_state.job IS NOT NULL)"
-        f" SELECT unnest({result}, max_depth := 2) FROM attrudf_wait"
-    )
+    start = f"SELECT {call} FROM query({plan})"
+    if operation.style == Style.PROCEDURE:  # see `jobs`; under an aggregate, the two run at once
+        loop = _asking("FROM attrudf_start", has_twin=True)
+        states = (
+            f"(WITH attrudf_start AS MATERIALIZED ({start}) SELECT unnest(list(attrudf_state))"
+            f" AS attrudf_state FROM ({loop} UNION ALL {loop}))"
+        )
+    else:
+        states = _asking(start, has_twin=False)
+    rows = f"SELECT unnest({result}, max_depth := 2) FROM {states}"
     blobs = [f"from_hex({f.name}) AS {f.name}" for f in operation.columns if f.type is bytes]
     return f"SELECT * REPLACE ({', '.join(blobs)}) FROM ({rows})" if blobs else rows
+
+
+def _asking(start: str, *, has_twin: bool) -> str:
+    return (
+        f"(WITH RECURSIVE attrudf_wait (attrudf_state) AS ({start} UNION ALL"
+        f" SELECT {_PREFIX}_poll(attrudf_state.job, {has_twin}) FROM attrudf_wait"
+        " WHERE attrudf_state.job IS NOT NULL) FROM attrudf_wait)"
+    )
 
 
 def _arguments(parameters: list[Field] | tuple[Field, ...]) -> str:

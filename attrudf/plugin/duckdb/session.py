@@ -61,7 +61,8 @@ class Session:
         create("plan", self._checked_plan, [_TEXT] * 3, _TEXT)
         create("feed", self._feed, None, "BOOLEAN", type="arrow", side_effects=True)
         create("call", guarded(self._start), [_TEXT] * 3, outcome(_TEXT), side_effects=True)
-        create("poll", guarded(self._jobs.poll), ["BIGINT"], outcome(_TEXT), side_effects=True)
+        poll = guarded(self._jobs.poll)
+        create("poll", poll, ["BIGINT", "BOOLEAN"], outcome(_TEXT), side_effects=True)
         create("scalar", guarded(_scalar), [_TEXT] * 2, outcome(_TEXT))
         create("summarise", _summarise, None, outcome("BLOB"), type="arrow")
         create("merge", guarded(merge_encoded), ["BLOB[]"], outcome("BLOB"))
@@ -104,7 +105,7 @@ class Session:
             yield catalog
 
     def _checked_plan(self, name: str, arguments: str, database: str) -> str:
-        self._jobs.hears_ctrl_c = threading.current_thread() is threading.main_thread()
+        self._jobs.caller = threading.get_ident()
         try:
             return self._plan(name, arguments, database)
         except Exception as failure:
