@@ -14,7 +14,8 @@ from attrudf.signature import Kind, Signature, Texts, compute_signatures, merge
 from attrudf.signature.spans import SLACK
 from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH
 
-_HELD_BYTES = 1 << 26
+_HELD_BYTES = 1 << 26  # the more rows are counted together, the fewer values are summarised twice
+_HELD_COUNTED_BYTES = 1 << 22
 _WORTH_COUNTING_ROWS = 50_000  # below this, one pass over all the columns together is faster
 _TRIAL_ROWS = 20_000
 _MOSTLY_DISTINCT = 0.97  # of the trial; counting such a column costs more than it saves
@@ -49,8 +50,11 @@ _ARROW_SPELLS_RIGHT = (
 class ArrowReader:
     """Takes the rows of one table, from any number of threads, in bounded memory."""
 
-    def __init__(self, *, holds_all: bool = False) -> None:
+    def __init__(self, *, holds_all: bool = False, is_counted: bool = False) -> None:
+        """`is_counted` says that the last column has the number of times that each row stands."""
         self._holds_all = holds_all
+        self._summarise = _summarise_counted if is_counted else _summarise
+        self._most_bytes = _HELD_COUNTED_BYTES if is_counted else _HELD_BYTES
         self._lock = threading.Lock()
         self._held: list[pa.Table] = []
         self._held_bytes = 0
@@ -60,10 +64,10 @@ class ArrowReader:
         with self._lock:
             self._held.append(rows)
             self._held_bytes += 0 if self._holds_all else rows.get_total_buffer_size()
-            if self._held_bytes < _HELD_BYTES:
+            if self._held_bytes < self._most_bytes:
                 return
             full, self._held, self._held_bytes = self._held, [], 0
-        signatures = _summarise(pa.concat_tables(full))
+        signatures = self._summarise(pa.concat_tables(full))
         with self._lock:
             self._signatures = _merge_columns(self._signatures, signatures)
 
@@ -73,7 +77,7 @@ class ArrowReader:
 
     def signatures(self) -> list[Signature]:
         """A signature a column; none if no row came."""
-        held = _summarise(pa.concat_tables(self._held)) if self._held else []
+        held = self._summarise(pa.concat_tables(self._held)) if self._held else []
         return _merge_columns(self._signatures, held)
 
 
@@ -87,6 +91,12 @@ def _summarise(rows: pa.Table) -> list[Signature]:
     if len(rows) < _WORTH_COUNTING_ROWS:
         return compute_signatures(to_texts(rows.columns))
     return [compute_signatures([_counted_texts(column)])[0] for column in rows.columns]
+
+
+def _summarise_counted(rows: pa.Table) -> list[Signature]:
+    *columns, counts = rows.columns
+    repeats = np.from_dlpack(counts.combine_chunks()).astype(np.int64)
+    return compute_signatures([replace(texts, repeats=repeats) for texts in to_texts(columns)])
 
 
 def _counted_texts(column: pa.ChunkedArray) -> Texts:

@@ -174,7 +174,7 @@ def test_a_fault_in_duckdb_shows_no_traceback(duck, monkeypatch):
     duck.execute("CREATE TABLE t AS FROM range(3)")
     for function, sql in [
         ("attrudf.catalog.profiling.encode", "FROM profile_table('t')"),
-        ("attrudf.plugin.duckdb.session.parse_reference", "FROM profile_table('t')"),
+        ("attrudf.plugin.duckdb.planning.parse_reference", "FROM profile_table('t')"),
         ("attrudf.engines.arrow.ArrowReader.add", "FROM export_signatures(['t'])"),
         ("attrudf.plugin.duckdb.aggregates.encode", "SELECT column_signature(1)"),
     ]:

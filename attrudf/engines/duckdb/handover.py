@@ -9,30 +9,19 @@ import json
 import secrets
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
 
-from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED
-from attrudf.engines.arrow import ArrowReader
 from attrudf.engines.duckdb.facts import Facts, fact_sql
+from attrudf.engines.duckdb.feeding import Estimate, columns_sql, exact_sql, sample_sql
 from attrudf.engines.duckdb.heads import head_sql
+from attrudf.engines.duckdb.reader import TableReader
 from attrudf.errors import QueryFailed, as_error
-from attrudf.names import fold, identifier, literal
-from attrudf.signature.texts import MAX_VALUE_BYTES
+from attrudf.names import identifier, literal
 
 EXACT = "exact"
-# Long values are cut before DuckDB holds a sample of them.
-CUT_MACRO = f"""
-    CREATE OR REPLACE TEMP MACRO attrudf_cut
-    (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
-    (v BLOB) AS v[:{MAX_VALUE_BYTES}],
-    (v VARIANT) AS v,
-    (v) AS v
-"""
-# Cutting every row takes three times as long as sampling, and such a table's sample is 2% of it.
-_TOO_MANY_TO_CUT = 50 * SAMPLE_ROWS
 
 
 def fingerprint_sql(table: str) -> str:
@@ -50,7 +39,7 @@ class Request:
     only_column: str | None = None
     needs_fingerprint: bool = False
     exact: bool = False
-    likely_rows: int = 0
+    likely: Estimate = field(default_factory=Estimate)
 
 
 @dataclass(frozen=True)
@@ -59,7 +48,7 @@ class Handed:
 
     name: tuple[str, ...]
     only_column: str | None
-    reader: ArrowReader | QueryFailed | None
+    reader: TableReader | QueryFailed | None
     columns: list[list[str]]  # names and types
     row_count: int = 0
     fingerprint: str | None = None
@@ -71,24 +60,23 @@ class Inbox:
     def __init__(self, feed_function: str) -> None:
         self._feed_function = feed_function
         self._lock = threading.Lock()
-        self._readers: dict[str, ArrowReader | QueryFailed] = {}
+        self._readers: dict[str, TableReader | QueryFailed] = {}
 
     def feed(self, token: str, rows: pa.ChunkedArray) -> None:
         with self._lock:
-            reader = self._readers.setdefault(token, ArrowReader(holds_all=EXACT not in token))
+            reader = self._readers.setdefault(token, TableReader(holds_all=EXACT not in token))
         if isinstance(reader, QueryFailed):
             return
         try:
-            for chunk in rows.chunks:  # Table.from_struct_array aborts the process on a UNION
-                columns = [chunk.field(i) for i in range(chunk.type.num_fields)]
-                reader.add(pa.Table.from_arrays(columns, schema=pa.schema(chunk.type)))
+            for chunk in rows.chunks:
+                reader.add(chunk)
         except Exception as failure:
             error = as_error(failure)
             self._readers[token] = QueryFailed(error.message, error.hint, error.sqlstate)
 
-    def take(self, token: str) -> ArrowReader | QueryFailed:
+    def take(self, token: str) -> TableReader | QueryFailed:
         with self._lock:
-            return self._readers.pop(token, None) or ArrowReader()
+            return self._readers.pop(token, None) or TableReader()
 
     def discard_others(self, statement: int) -> None:
         """Drop what the caller's earlier statements left behind when they failed halfway."""
@@ -96,21 +84,11 @@ class Inbox:
             for token in [t for t in self._readers if "@" in t and not t.endswith(f"@{statement}")]:
                 del self._readers[token]
 
-    def feeding_sql(self, rows: str, token: str, *, exact: bool, row_count: int) -> str:
-        """A query that feeds the query `rows`, or a sample of it, to a reader, and gives 0.
-
-        `row_count` may be a guess: it changes the cost, and not the rows.
-        """
-        cut = "SELECT attrudf_cut(COLUMNS(*))"
-        sample = f"USING SAMPLE reservoir({SAMPLE_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
-        if exact:
-            rows = f"{cut} FROM ({rows})"
-        elif row_count > _TOO_MANY_TO_CUT:
-            rows = f"{cut} FROM (FROM ({rows}) {sample})"
-        else:
-            rows = f"FROM ({cut} FROM ({rows})) {sample}"
+    def feeding_sql(self, queries: list[str], token: str) -> str:
+        """A query that feeds the rows of some queries to a reader, and gives 0."""
         fed = f"count({self._feed_function}({token}, struct_pack(*COLUMNS(*))))"
-        return f"SELECT {fed} AS fed FROM ({rows})"
+        counts = " UNION ALL ".join(f"SELECT {fed} AS fed FROM ({rows})" for rows in queries)
+        return f"SELECT sum(fed) AS fed FROM ({counts})" if len(queries) > 1 else counts
 
     def handover_queries(self, request: Request) -> list[str]:
         """For the facts that `handed_tables` reads about one named table."""
@@ -129,10 +107,11 @@ class Inbox:
         if request.reads_rows:
             rows = f"SELECT * FROM {table}"
             if request.only_column is not None:
-                rows = _only_column_sql(table, request.only_column)
+                rows = columns_sql(rows, [request.only_column])
             token = f"{key} || current_query_id()"  # a prepared statement runs many times
+            likely = request.likely
             feeding = self.feeding_sql(
-                rows, token, exact=request.exact, row_count=request.likely_rows
+                exact_sql(rows, likely) if request.exact else [sample_sql(rows, likely)], token
             )
             queries.append(fact("token", f"[{token}, fed::VARCHAR]", f"({feeding})"))
             queries.append(fact("row_count", "count(*)", table))
@@ -154,12 +133,3 @@ class Inbox:
 
 def new_token(*, exact: bool) -> str:
     return secrets.token_hex(8) + (EXACT if exact else "")
-
-
-def _only_column_sql(table: str, column: str) -> str:
-    """The column and a filler, so that a misspelt name gets as far as our own error."""
-    filler = secrets.token_hex(8)
-    upper = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-    folded = f"translate(name, '{upper}', '{upper.lower()}')"
-    wanted = f"COLUMNS(lambda name: {folded} IN ({literal(fold(column))}, '{filler}'))"
-    return f'SELECT {wanted} FROM (SELECT *, true AS "{filler}" FROM {table})'

@@ -36,8 +36,8 @@ _READS_FILES = re.compile(r'(FROM|JOIN) \(*("?\w+"?\(|"[^"]*[./][^"]*")')
 # By topic: where its rows come from, and what follows the database, schema and table in each.
 _METADATA = {
     "tables": ("duckdb_tables()", "comment, estimated_size, table_oid"),
-    "views": (
-        "(SELECT *, view_name AS table_name FROM duckdb_views() WHERE NOT internal)",
+    "views": (  # without the OFFSET, a condition on names would be tried on every table as well
+        "(SELECT *, view_name AS table_name FROM duckdb_views() WHERE NOT internal OFFSET 0)",
         "comment, NULL, sql",
     ),
     "columns": (

@@ -15,14 +15,11 @@ from weakref import WeakValueDictionary
 import duckdb
 
 from attrudf.engines import Place
+from attrudf.engines.duckdb.listing import ListedTable, Listing
 from attrudf.engines.duckdb.metadata import Scope
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.names import fold
 
-_TABLES = """
-    SELECT database_oid, table_oid, database_name, schema_name, table_name, hash(sql)
-    FROM duckdb_tables() WHERE NOT temporary
-"""
 _COLUMNS = """
     SELECT table_oid, list(column_name ORDER BY column_index) FROM duckdb_columns()
     WHERE database_name != 'system' -- whose views are slow to list
@@ -117,7 +114,7 @@ class Instance:
         self.lock = threading.Lock()
         self._rosters: dict[str, Roster] = {}
         self._column_ids: dict[tuple[int, int], tuple[str, ...]] = {}  # by oid and definition
-        self._last_seen: dict[str, list[tuple[int, ...]]] = {}
+        self._last_seen: dict[str, list[ListedTable]] = {}
 
     @classmethod
     def of(cls, cursor: duckdb.DuckDBPyConnection) -> "Instance":
@@ -130,22 +127,29 @@ class Instance:
             self._rosters[database].claim(oids)
 
     def update(
-        self, cursor: duckdb.DuckDBPyConnection, database: str, apply: Callable[[Changes], None]
+        self,
+        cursor: duckdb.DuckDBPyConnection,
+        listing: Listing,
+        database: str,
+        apply: Callable[[Changes], None],
     ) -> None:
         with self.lock:
-            rows = fetch(cursor, _TABLES)
-            if rows == self._last_seen.get(database):
+            tables, attached = listing.now()
+            if tables == self._last_seen.get(database):
                 return
-            unknown = {row[1]: row[5] for row in rows if (row[1], row[5]) not in self._column_ids}
+            known = self._column_ids
+            unknown = {t.oid: t.definition for t in tables if (t.oid, t.definition) not in known}
             for oid, names in fetch(cursor, _COLUMNS, str(list(unknown))) if unknown else ():
-                self._column_ids[oid, unknown[oid]] = tuple(map(fold, names))
-            self._column_ids = {(r[1], r[5]): self._column_ids.get((r[1], r[5]), ()) for r in rows}
+                known[oid, unknown[oid]] = tuple(map(fold, names))
+            self._column_ids = {
+                (t.oid, t.definition): known.get((t.oid, t.definition), ()) for t in tables
+            }
             scope = Scope(database)
             now = {
-                row[1]: Listed(row[0], scope.table_id(row[2:5]), self._column_ids[row[1], row[5]])
-                for row in rows
+                t.oid: Listed(
+                    t.database_oid, scope.table_id(t.path), self._column_ids[t.oid, t.definition]
+                )
+                for t in tables
             }
-            attached = fetch(cursor, "SELECT database_oid FROM duckdb_databases()")
-            roster = self._rosters.setdefault(database, Roster())
-            roster.update(now, {oid for (oid,) in attached}, apply)
-            self._last_seen[database] = rows
+            self._rosters.setdefault(database, Roster()).update(now, attached, apply)
+            self._last_seen[database] = tables

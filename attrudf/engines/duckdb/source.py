@@ -6,9 +6,16 @@ from typing import Any
 import duckdb
 
 from attrudf.engines import Reading, StoredProfile
-from attrudf.engines.arrow import ArrowReader
 from attrudf.engines.duckdb.facts import Facts, gather_sql, read_facts
-from attrudf.engines.duckdb.handover import CUT_MACRO, Handed, Inbox, fingerprint_sql, new_token
+from attrudf.engines.duckdb.feeding import (
+    CUT_MACRO,
+    LONG_TABLE_ROWS,
+    estimate,
+    exact_sql,
+    sample_by_row_id_sql,
+    sample_sql,
+)
+from attrudf.engines.duckdb.handover import Handed, Inbox, fingerprint_sql, new_token
 from attrudf.engines.duckdb.heads import can_probe, read_heads, stored_head
 from attrudf.engines.duckdb.metadata import (
     OWN_SCHEMA,
@@ -19,11 +26,12 @@ from attrudf.engines.duckdb.metadata import (
     named_condition,
 )
 from attrudf.engines.duckdb.queries import fetch
+from attrudf.engines.duckdb.reader import TableReader
 from attrudf.engines.duckdb.roster import Listed
 from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you_mean
 from attrudf.names import Dialect, fold, identifier, literal, reference
 from attrudf.signature import Signature, Texts
-from attrudf.tables import Column, Table
+from attrudf.tables import Column, Relation, Table
 
 
 class DuckDBSource:
@@ -134,8 +142,8 @@ class DuckDBSource:
     def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
         if not columns:
             return Reading(self.query(f"SELECT count(*) FROM {table.sql}")[0][0], [])
-        row_count, reader, fed = self._reader(table, columns, exact=exact)
-        signatures = dict(zip(fed, reader.signatures(), strict=False))  # none, or a filler too
+        row_count, reader = self._reader(table, columns, exact=exact)
+        signatures = reader.signatures()
         return Reading(
             row_count, [signatures.get(c.id) or Signature.empty(c.kind) for c in columns]
         )
@@ -146,27 +154,39 @@ class DuckDBSource:
 
     def _reader(
         self, table: Table, columns: Sequence[Column], *, exact: bool
-    ) -> tuple[int, ArrowReader, list[str]]:
-        """The table's row count, its rows, and the ids of the columns that these have."""
+    ) -> tuple[int, TableReader]:
+        """The table's row count, and its rows."""
         handed = self._handed.get(table.id)
         if handed and handed.reader:
             only = handed.only_column
-            fed = [column.id for column in table.columns] if only is None else [fold(only)]
-            if {column.id for column in columns} <= set(fed):
-                return handed.row_count, _checked(handed.reader), fed
-        rows = f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table.sql}"
+            if only is None or [column.id for column in columns] == [fold(only)]:
+                return handed.row_count, _checked(handed.reader)
         if not self._has_macro:
             self.query(CUT_MACRO)
             self._has_macro = True
+        rows = f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table.sql}"
+        likely = estimate(self._cursor, table.sql, exact=exact and table.relation == Relation.TABLE)
+        if exact:
+            queries = exact_sql(rows, likely)
+        elif likely.rows > LONG_TABLE_ROWS and self._has_row_ids(table):
+            queries = [sample_by_row_id_sql(rows, table.sql)]
+        else:
+            queries = [sample_sql(rows, likely)]
         token = new_token(exact=exact)
-        ((row_count,),) = self.query(f"SELECT count(*) FROM {table.sql}")
         try:
-            self.query(
-                self._inbox.feeding_sql(rows, literal(token), exact=exact, row_count=row_count)
-            )
+            self.query(self._inbox.feeding_sql(queries, literal(token)))
         finally:
             reader = self._inbox.take(token)
-        return row_count, _checked(reader), [column.id for column in columns]
+        return likely.rows, _checked(reader)
+
+    def _has_row_ids(self, table: Table) -> bool:
+        """Those of DuckDB's own storage, which no column hides."""
+        native = self.query("SELECT database_name FROM duckdb_databases() WHERE type = 'duckdb'")
+        return (
+            table.relation == Relation.TABLE
+            and self._scope.path(table.id)[0] in {fold(name) for (name,) in native}
+            and all(c.id != "rowid" for whole in self.tables([table.id]) for c in whole.columns)
+        )
 
     def fingerprint(self, table: Table) -> str | None:
         """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""
@@ -193,7 +213,7 @@ class DuckDBSource:
         return fetch(self._cursor, sql)
 
 
-def _checked(reader: ArrowReader | QueryFailed) -> ArrowReader:
+def _checked(reader: TableReader | QueryFailed) -> TableReader:
     if isinstance(reader, QueryFailed):
         raise reader
     return reader

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
-from attrudf.engines.duckdb.handover import CUT_MACRO
+from attrudf.engines.duckdb.feeding import CUT_MACRO
 from attrudf.names import identifier, literal
 from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import REQUIRED, BigInt, Examples, Field, Json, Operation, Style

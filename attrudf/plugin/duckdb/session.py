@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial, wraps
 from typing import Any
@@ -14,20 +14,20 @@ import duckdb
 import pyarrow as pa
 
 from attrudf.catalog import Catalog, Progress
-from attrudf.engines.duckdb.facts import fact_sql, gather_sql, read_facts
-from attrudf.engines.duckdb.handover import EXACT, Inbox, Request
-from attrudf.engines.duckdb.metadata import TEMPORARY, Scope, metadata_queries, named_condition
+from attrudf.engines.duckdb.facts import read_facts
+from attrudf.engines.duckdb.handover import EXACT, Inbox
+from attrudf.engines.duckdb.listing import Listing
+from attrudf.engines.duckdb.metadata import Scope
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Instance
 from attrudf.engines.duckdb.session_store import Memory, SessionStore
 from attrudf.engines.duckdb.source import DuckDBSource
-from attrudf.errors import Error, as_error
-from attrudf.names import literal, parse_column_reference, parse_reference
+from attrudf.errors import as_error
+from attrudf.names import literal
 from attrudf.operations import OPERATIONS
-from attrudf.operations.declaration import Needs
 from attrudf.plugin.duckdb.aggregates import merge_encoded, summarise
 from attrudf.plugin.duckdb.jobs import STOPPED, Job, Jobs, Outcome
-from attrudf.plugin.duckdb.macros import plan_parameters
+from attrudf.plugin.duckdb.planning import handover_sql, requests_of, with_estimate
 from attrudf.plugin.duckdb.threads import one_blas_thread
 
 _TEXT = "VARCHAR"
@@ -45,7 +45,8 @@ class Session:
         self._functions: list[Callable[..., Any]] = []  # a call may outlast its connection
         self._instance = Instance.of(self._cursor)
         ((database,),) = fetch(connection, "SELECT current_database()")
-        self._instance.update(self._cursor, database, self._store(self._cursor, database).follow)
+        self._listing = Listing(self._cursor.cursor())
+        self._follow_changes(self._cursor, database)
 
         def create(name: str, function: Callable[..., Any], *types: Any, **options: Any) -> None:
             special: Any = "special"  # NULLs reach the function, and it may return them
@@ -58,7 +59,7 @@ class Session:
             return duckdb.struct_type({"failure": _TEXT, "result": result, "job": "BIGINT"})
 
         guarded = self._guarded
-        create("plan", self._checked_plan, [_TEXT] * 3, _TEXT)
+        create("plan", self._plan, [_TEXT] * 3, _TEXT)
         create("feed", self._feed, None, "BOOLEAN", type="arrow", side_effects=True)
         create("call", guarded(self._start), [_TEXT] * 3, outcome(_TEXT), side_effects=True)
         poll = guarded(self._jobs.poll)
@@ -94,6 +95,9 @@ class Session:
     def _store(self, cursor: duckdb.DuckDBPyConnection, database: str) -> SessionStore:
         return SessionStore(cursor, database, self._memories[database])
 
+    def _follow_changes(self, cursor: duckdb.DuckDBPyConnection, database: str) -> None:
+        self._instance.update(cursor, self._listing, database, self._store(cursor, database).follow)
+
     @contextmanager
     def catalog(self, database: str) -> Iterator[Catalog]:
         """Outside any statement, so it sees the committed, permanent tables."""
@@ -104,37 +108,16 @@ class Session:
             catalog.progress = self._progress or catalog.progress
             yield catalog
 
-    def _checked_plan(self, name: str, arguments: str, database: str) -> str:
+    def _plan(self, name: str, arguments: str, database: str) -> str:
         self._jobs.caller = threading.get_ident()
         try:
-            return self._plan(name, arguments, database)
+            with self.catalog(database) as catalog:
+                requests = requests_of(OPERATIONS[name], json.loads(arguments), catalog, database)
+            with self._cursor.cursor() as cursor:
+                requests = [with_estimate(r, cursor, self._listing) for r in requests]
+            return handover_sql(requests, self._inbox)
         except Exception as failure:
             return f"SELECT error({literal(str(as_error(failure)))})::VARCHAR AS attrudf_handover"
-
-    def _plan(self, name: str, arguments: str, database: str) -> str:
-        """The query whose one value tells `_call` what the caller's own statement sees."""
-        fields = plan_parameters(OPERATIONS[name])
-        given = dict(zip(fields, json.loads(arguments), strict=True))
-        exact = any(value for field, value in given.items() if field.name == "exact")
-        requests = []
-        with self.catalog(database) as catalog:
-            for field, value in given.items():
-                for text in value if isinstance(value, list) else [value]:
-                    with suppress(Error):  # the call meets the same fault, and reports it
-                        if field.needs and text is not None:
-                            requests += _requests(
-                                catalog, Scope(database), field.needs, text, exact=exact
-                            )
-        views = literal("|".join(OPERATIONS))  # a long IN list is slow to plan
-        queries = metadata_queries(f"database_name = '{TEMPORARY}' AND table_name !~ {views}")
-        if requests:
-            named = named_condition({request.name[-1] for request in requests})
-            queries += metadata_queries(f"database_name != '{TEMPORARY}' AND {named}")
-        scope = "current_database(), current_schema(), current_setting('search_path')"
-        queries.append(fact_sql("statement", f"current_query_id(), {scope}"))
-        for request in dict.fromkeys(requests):
-            queries += self._inbox.handover_queries(request)
-        return gather_sql(queries)
 
     def _start(self, name: str, arguments: str, handover: str) -> Outcome:
         facts = read_facts(handover)
@@ -144,6 +127,7 @@ class Session:
         # is busy, as that of a stopped call may be for a moment.
         cursor = self._cursor.cursor().cursor()
         source = DuckDBSource(cursor, Scope(*scope), self._inbox, facts)
+        self._follow_changes(cursor, scope[0])
         return self._jobs.start(
             cursor, statement, partial(self._call, name, arguments, source, scope[0])
         )
@@ -158,7 +142,6 @@ class Session:
 
         store, memory = self._store(job.cursor, database), self._memories[database]
         store.before_writing = job.check
-        self._instance.update(job.cursor, database, store.follow)
         with self._instance.lock:
             if not memory.has_looked_for_swaps:
                 store.follow_swaps(source)
@@ -171,29 +154,6 @@ class Session:
             self._instance.claim(database, source.oids.values())
         names = [column.name for column in operation.columns]
         return json.dumps([dict(zip(names, row, strict=True)) for row in rows], default=_to_json)
-
-
-def _requests(
-    catalog: Catalog, scope: Scope, needs: Needs, text: str, *, exact: bool
-) -> list[Request]:
-    """What must be handed over for one name: nothing for a schema or an imported table."""
-    if needs == Needs.SEARCH and catalog.schema_tables(text) is not None:
-        return []
-    is_column = needs in (Needs.COLUMN_NAME, Needs.COLUMN_ROWS)
-    name, column = parse_column_reference(text) if is_column else (parse_reference(text), None)
-    if catalog.imports.find(name):
-        return []
-    if needs in (Needs.NAME, Needs.COLUMN_NAME):
-        return [Request(name, reads_rows=False)]
-    needs_fingerprint = needs == Needs.ROWS_TO_STORE or any(
-        profile.beats_a_sample
-        for profile in catalog.store.profiles(list(map(scope.table_id, scope.candidates(name))))
-    )
-    ((likely_rows,),) = catalog.source.query(
-        "SELECT coalesce(min(estimated_size), 0) FROM duckdb_tables()"
-        f" WHERE lower(table_name) = lower({literal(name[-1])})"
-    )
-    return [Request(name, True, column, needs_fingerprint, exact, likely_rows)]
 
 
 def _summarise(groups: pa.ChunkedArray) -> pa.Array:

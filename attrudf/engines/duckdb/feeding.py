@@ -1,0 +1,96 @@
+"""The queries that feed a table's rows, or a sample of them, to Python."""
+
+import json
+import math
+import secrets
+import string
+from collections.abc import Collection
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import duckdb
+
+from attrudf.engines import SAMPLE_ROWS, SAMPLE_SEED
+from attrudf.engines.duckdb.queries import fetch
+from attrudf.names import fold, literal
+from attrudf.signature.texts import MAX_VALUE_BYTES
+
+# Names that no user's column has.
+FILLER = f"filler_{secrets.token_hex(8)}"
+REPEATS = f"repeats_{secrets.token_hex(8)}"
+
+# Long values are cut before DuckDB holds a sample of them.
+CUT_MACRO = f"""
+    CREATE OR REPLACE TEMP MACRO attrudf_cut
+    (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}) COLLATE C,
+    (v BLOB) AS v[:{MAX_VALUE_BYTES}],
+    (v VARIANT) AS v,
+    (v) AS v
+"""
+# Equal values of other types can differ in spelling ('1 day', '24 hours'), and are counted apart.
+_SPELT_ONE_WAY = r"^(\w*INT|INTEGER|DECIMAL.*\)|DOUBLE|DATE|TIMESTAMP[\w ]*|BOOLEAN|VARCHAR)$"
+_SPELLING = f"CASE WHEN typeof(#1) !~ '{_SPELT_ONE_WAY}' THEN encode(#1::VARCHAR) END"
+_SAMPLE = f"USING SAMPLE reservoir({SAMPLE_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
+_CUT = "SELECT attrudf_cut(COLUMNS(*))"
+# Cutting every row takes three times as long as sampling, and such a table's sample is 2% of it.
+LONG_TABLE_ROWS = 50 * SAMPLE_ROWS
+_MOST_COUNTED_BYTES = 1 << 28  # of the distinct values that DuckDB holds for one table
+_BYTES_OF_A_COUNT = 48
+_MOST_COUNTED_COLUMNS = 100  # each is a query, which binds all the columns
+
+
+class Estimate(NamedTuple):
+    """What a table is likely to hold. It changes the cost of reading, and never the result."""
+
+    rows: int = 0
+    repeating: tuple[str, ...] = ()  # the columns whose values are better counted by DuckDB
+
+
+def estimate(cursor: duckdb.DuckDBPyConnection, table: str, *, exact: bool) -> Estimate:
+    """For an `exact` reading it looks at the statistics, which only a table has."""
+    ((rows,),) = fetch(cursor, f"SELECT count(*) FROM {table}")
+    if not exact or rows <= LONG_TABLE_ROWS:
+        return Estimate(rows)
+    (statistics,) = fetch(cursor, f"SELECT stats(COLUMNS(*))::JSON::VARCHAR FROM {table} LIMIT 1")
+    names = [column[0] for column in cursor.description]
+    sizes = {n: _counted_bytes(json.loads(s), rows) for n, s in zip(names, statistics, strict=True)}
+    smallest = sorted(sizes, key=sizes.__getitem__)[:_MOST_COUNTED_COLUMNS]
+    totals = accumulate(map(sizes.__getitem__, smallest))
+    return Estimate(rows, tuple(smallest[: sum(t <= _MOST_COUNTED_BYTES for t in totals)]))
+
+
+def _counted_bytes(statistics: dict[str, Any], rows: int) -> float:
+    distinct = statistics.get("approx_unique", rows)
+    length = min(statistics.get("max_string_length", 0), MAX_VALUE_BYTES)
+    return distinct * (_BYTES_OF_A_COUNT + length) if distinct < rows / 2 else math.inf
+
+
+def sample_sql(rows: str, likely: Estimate) -> str:
+    if likely.rows > LONG_TABLE_ROWS:
+        return f"{_CUT} FROM (FROM ({rows}) {_SAMPLE})"
+    return f"FROM ({_CUT} FROM ({rows})) {_SAMPLE}"
+
+
+def sample_by_row_id_sql(rows: str, table: str) -> str:
+    """The same rows as `sample_sql`, without reading the others."""
+    return f"{_CUT} FROM ({rows} WHERE rowid IN (SELECT rowid FROM {table} {_SAMPLE}))"
+
+
+def exact_sql(rows: str, likely: Estimate) -> list[str]:
+    """Queries that share out the columns. Some give each value once, with its REPEATS."""
+    if not likely.repeating:
+        return [f"{_CUT} FROM ({rows})"]
+    others = columns_sql(rows, likely.repeating, "NOT IN")
+    return [f"SELECT *, 1 AS {REPEATS} FROM ({_CUT} FROM ({others}))"] + [
+        f"SELECT #1, count(*) AS {REPEATS} FROM ({_CUT} FROM ({columns_sql(rows, [name])}))"
+        f" GROUP BY #1, {_SPELLING}"
+        for name in likely.repeating
+    ]
+
+
+def columns_sql(rows: str, names: Collection[str], test: str = "IN") -> str:
+    """Some columns and the FILLER, so that a name that is not there is no error."""
+    folded = f"translate(name, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
+    listed = ", ".join(literal(fold(name)) for name in names)
+    wanted = f"COLUMNS(lambda name: name = '{FILLER}' OR {folded} {test} ({listed}))"
+    return f"SELECT {wanted} FROM (SELECT *, NULL::BOOLEAN AS {FILLER} FROM ({rows}))"
