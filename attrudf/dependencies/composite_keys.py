@@ -6,7 +6,7 @@ from itertools import combinations
 
 from attrudf.dependencies.values import Values
 from attrudf.signature import Array, Texts
-from attrudf.signature.spans import Packed, hash_spans, mix
+from attrudf.signature.spans import hash_spans, mix
 
 _MOST_PARTS = 4
 _MOST_COLUMNS = 12  # keys stand at the front of their table
@@ -53,8 +53,7 @@ def unique_sets(parts: Sequence[Values], sample: Sequence[Texts]) -> Iterator[tu
 
 
 def _row_hashes(texts: Texts) -> Array:
-    packed = Packed.of(texts.data, texts.starts, texts.lengths.clip(0))
-    return hash_spans(packed.data, packed.starts, packed.lengths)
+    return hash_spans(texts.data, texts.starts, texts.lengths.clip(0))
 
 
 def _is_unique(columns: list[Array]) -> bool:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import duckdb
 import numpy as np
@@ -128,7 +129,7 @@ def to_texts(columns: Sequence[pa.ChunkedArray]) -> list[Texts]:
             texts = cursor.from_arrow(rows).project(spellings).to_arrow_table()
         for i, column in zip(hard, texts.columns, strict=True):
             spelt[i] = column
-    return [_from_strings(column, kind) for column, kind in zip(spelt, kinds, strict=True)]
+    return _from_strings(spelt, kinds) if columns else []
 
 
 @cache
@@ -167,17 +168,28 @@ def _spelling(column: str, arrow_type: pa.DataType) -> str:
     return f"left({text}, {MAX_VALUE_BYTES})" if pa.types.is_nested(arrow_type) else text
 
 
-def _from_strings(column: pa.ChunkedArray, kind: Kind) -> Texts:
-    rows = len(column)
-    if column.null_count == rows:
-        return Texts(kind, _SPARE_BYTES, *np.broadcast_to([[0], [NULL_LENGTH]], (2, rows)))
-    strings = column.cast(_LARGE_STRING).combine_chunks()
+def _from_strings(columns: Sequence[pa.ChunkedArray], kinds: list[Kind]) -> list[Texts]:
+    """All in one buffer, so that a wide table costs few calls."""
+    rows = len(columns[0])
+    is_filled = [column.null_count < rows for column in columns]
+    chunks = [
+        c for column in compress(columns, is_filled) for c in column.cast(_LARGE_STRING).chunks
+    ]
+    strings = pa.concat_arrays(chunks) if chunks else pa.nulls(0, _LARGE_STRING)
     validity, offset_buffer, content = strings.buffers()
-    own = slice(strings.offset, strings.offset + rows + 1)
-    offsets = np.frombuffer(offset_buffer, np.int64)[own]
-    data = np.frombuffer(content or b"", np.uint8)[offsets[0] : offsets[-1]]
+    offsets = np.frombuffer(offset_buffer, np.int64, len(strings) + 1)
+    data = np.concatenate([np.frombuffer(content or b"", np.uint8, offsets[-1]), _SPARE_BYTES])
     lengths = offsets[1:] - offsets[:-1]
     if strings.null_count:
-        is_valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[own][:rows]
-        lengths = np.where(is_valid.view(bool), lengths, NULL_LENGTH)
-    return Texts(kind, np.concatenate([data, _SPARE_BYTES]), offsets[:-1] - offsets[0], lengths)
+        bits = np.frombuffer(validity, np.uint8)
+        lengths[~np.unpackbits(bits, count=len(strings), bitorder="little").view(bool)] = (
+            NULL_LENGTH
+        )
+    spans = zip(
+        *(own.reshape(sum(is_filled), rows) for own in (offsets[:-1], lengths)), strict=True
+    )
+    nulls = np.broadcast_to([[0], [NULL_LENGTH]], (2, rows))
+    return [
+        Texts(kind, data, *(next(spans) if has_values else nulls))
+        for kind, has_values in zip(kinds, is_filled, strict=True)
+    ]

@@ -61,10 +61,11 @@ def count_characters(values: Packed, columns: Array, repeats: Array, width: int)
     slots = columns * 256
     counts = np.zeros((width, 16, 8))
     for half, table in enumerate(_MASKS):
-        masks = np.bitwise_or.reduceat(table.take(pairs), values.starts // 2)
+        masks = np.bitwise_or.reduceat(table.take(pairs, mode="wrap"), values.starts // 2)
         in_use = np.bitwise_or.reduce(masks, keepdims=True).view(np.uint8)
         # Counting whole bytes of the masks takes an eighth of the passes that bits would.
         for byte in np.flatnonzero(in_use):
-            seen = np.bincount(slots + masks.view(np.uint8)[byte::8], repeats, width * 256)
+            seen = np.zeros(width * 256)
+            np.add.at(seen, slots + masks.view(np.uint8)[byte::8], repeats)
             counts[:, 8 * half + byte] = seen.reshape(width, 256) @ _BITS_OF_BYTE
     return counts.reshape(width, -1)[:, : len(FEATURE_NAMES) + len(SCRIPT_NAMES)]

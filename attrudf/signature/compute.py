@@ -6,6 +6,7 @@ wide table costs few NumPy calls; a long column spans several, whose signatures 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from attrudf.signature.model import (
 )
 from attrudf.signature.patterns import count_trigrams, shape_buckets
 from attrudf.signature.sketches import ValueSketch, run_starts, value_keys, word_sketch
-from attrudf.signature.spans import BLOCK, Array, Packed, hash_spans, mix
+from attrudf.signature.spans import BLOCK, Array, Packed, mix
 from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH, STAND_IN, Kind, Texts
 
 _BATCH_BYTES = 1 << 19
@@ -105,10 +106,10 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
 
 def _distinct_values(batch: list[Texts]) -> tuple[Packed, Array, Array, Array]:
     """Each column's distinct values, with their column, number of rows and hash."""
-    values = Packed.join([Packed.of(t.data, t.starts, t.lengths) for t in batch])
+    values = Packed.join([_pack(list(run)) for _, run in groupby(batch, lambda t: id(t.data))])
     # Zeros stand between values, and data never holds the marks: see `texts`.
     values.data[values.data - np.uint8(1) < ord(STAND_IN)] = ord(STAND_IN)
-    spellings = hash_spans(values.data, values.starts, values.lengths)
+    spellings = values.hashes()
     columns = np.repeat(np.arange(len(batch)), [len(texts) for texts in batch])
     repeats = np.concatenate(
         [np.ones(len(t), int) if t.repeats is None else t.repeats for t in batch]
@@ -122,6 +123,12 @@ def _distinct_values(batch: list[Texts]) -> tuple[Packed, Array, Array, Array]:
     totals[order[starts]] = np.add.reduceat(repeats[order], starts)
     kept = np.flatnonzero(totals)
     return values.select(kept), columns[kept], totals[kept], spellings[kept]
+
+
+def _pack(sharing_data: list[Texts]) -> Packed:
+    starts = np.concatenate([texts.starts for texts in sharing_data])
+    lengths = np.concatenate([texts.lengths for texts in sharing_data])
+    return Packed.of(sharing_data[0].data, starts, lengths)
 
 
 def _coarsen_text(meanings: Meanings, is_text: Array) -> Array:

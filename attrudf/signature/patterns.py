@@ -95,18 +95,21 @@ def count_trigrams(
     """For each column, a histogram of the three bytes around each byte of a word."""
     buckets = 1 << TRIGRAM_BITS
     data = np.append(np.uint8(0), words.data)
-    trigrams = np.ndarray(len(data) - BLOCK - 1, "<u4", data, strides=(1,)) << np.uint32(8)
-    trigrams *= np.uint32(0x9E3779B1)
-    trigrams >>= np.uint32(32 - TRIGRAM_BITS)
+    blocks = len(words.data) // BLOCK - 1
+    # Four passes of four bytes each read all the trigrams; the factor pushes the fourth byte out.
+    slots = np.empty((4, 2 * blocks), np.uint32)
+    is_gap = np.empty(slots.shape, bool)
+    for shift, (own, gaps) in enumerate(zip(slots, is_gap, strict=True)):
+        quads = np.frombuffer(data, "<u4", len(own), shift)
+        np.multiply(quads, np.uint32(0x3779B100), out=own)
+        np.equal(quads & np.uint32(0xFF00), 0, out=gaps)
+    slots >>= np.uint32(32 - TRIGRAM_BITS)
     # Between words the count goes to a second set of buckets, which is thrown away.
-    trigrams |= (words.data[:-BLOCK] == 0) * np.uint16(buckets)
-    slots = trigrams.reshape(-1, BLOCK)
+    slots |= is_gap * np.uint16(buckets)
     if width > 1:
-        slots += values.per_block((columns * 2 * buckets).astype(np.uint32))[:-1, None]
-    counts = np.bincount(slots.ravel(), minlength=width * 2 * buckets)
-    # Weights cost more than the count itself, so only values that repeat get them.
-    more = values.per_block(repeats - 1)[:-1]
-    if len(again := np.flatnonzero(more)):
-        weights = np.repeat(more[again], BLOCK)
-        counts += np.bincount(slots.take(again, axis=0).ravel(), weights, len(counts)).astype(int)
+        slots += values.per_block((columns * 2 * buckets).astype(np.uint32))[:-1].repeat(2)
+    counts = np.zeros(width * 2 * buckets)
+    weights = values.per_block(repeats)[:-1].repeat(2) if repeats.max() > 1 else 1.0
+    for own in slots:
+        np.add.at(counts, own.astype(np.intp), weights)
     return counts.reshape(width, 2, buckets)[:, 0]

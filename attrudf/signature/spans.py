@@ -3,6 +3,7 @@
 NumPy costs about the same per element whatever its width, so the work is done on 64-bit blocks.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,14 +36,20 @@ def mix(numbers: Array) -> Array:
 
 
 def hash_spans(data: Array, starts: Array, lengths: Array) -> Array:
-    hashes = mix(blocks_at(data, starts, lengths) + np.uint64(0x9E3779B97F4A7C15))
-    done = BLOCK
-    longer = np.flatnonzero(lengths > done)
-    while len(longer):
-        left = lengths[longer] - done
-        hashes[longer] = mix(hashes[longer] ^ blocks_at(data, starts[longer] + done, left))
-        longer = longer[left > BLOCK]
-        done += BLOCK
+    return _chain(lambda positions, left: blocks_at(data, positions, left), starts, lengths)
+
+
+def _chain(read: Callable[[Array, Array], Array], starts: Array, lengths: Array) -> Array:
+    """Hashes spans block after block. `read` takes positions, and the bytes left at each."""
+    hashes = mix(read(starts, lengths) + np.uint64(0x9E3779B97F4A7C15))
+    spans, so_far = np.arange(len(starts)), hashes
+    while len(longer := (lengths > BLOCK).nonzero()[0]):
+        if len(longer) < len(spans):
+            spans, so_far, starts, lengths = (
+                a.take(longer) for a in (spans, so_far, starts, lengths)
+            )
+        starts, lengths = starts + BLOCK, lengths - BLOCK
+        hashes[spans] = so_far = mix(so_far ^ read(starts, lengths))
     return hashes
 
 
@@ -92,6 +99,11 @@ class Packed:
         if len(indexes) == len(self):
             return self
         return Packed.of(self.data, self.starts[indexes], self.lengths[indexes])
+
+    def hashes(self) -> Array:
+        """Those of `hash_spans`. Whole blocks are read several times as fast."""
+        blocks = self.data.view("<u8")
+        return _chain(lambda positions, _: blocks.take(positions >> 3), self.starts, self.lengths)
 
     def translate(self, table: bytes) -> Array:
         return np.frombuffer(bytearray(self.data.data).translate(table), np.uint8)

@@ -66,24 +66,26 @@ def _counted_bytes(statistics: dict[str, Any], rows: int) -> float:
 
 
 def sample_sql(rows: str, likely: Estimate) -> str:
+    """Like the others here, it takes and gives what can follow FROM."""
     if likely.rows > LONG_TABLE_ROWS:
-        return f"{_CUT} FROM (FROM ({rows}) {_SAMPLE})"
-    return f"FROM ({_CUT} FROM ({rows})) {_SAMPLE}"
+        return f"({_CUT} FROM (FROM {rows} {_SAMPLE}))"
+    return f"({_CUT} FROM {rows}) {_SAMPLE}"
 
 
-def sample_by_row_id_sql(rows: str, table: str) -> str:
+def sample_by_row_id_sql(table: str, columns: str) -> str:
     """The same rows as `sample_sql`, without reading the others."""
-    return f"{_CUT} FROM ({rows} WHERE rowid IN (SELECT rowid FROM {table} {_SAMPLE}))"
+    is_drawn = f"rowid IN (SELECT rowid FROM {table} {_SAMPLE})"
+    return f"({_CUT} FROM (SELECT {columns} FROM {table} WHERE {is_drawn}))"
 
 
 def exact_sql(rows: str, likely: Estimate) -> list[str]:
-    """Queries that share out the columns. Some give each value once, with its REPEATS."""
+    """Parts that share out the columns. Some give each value once, with its REPEATS."""
     if not likely.repeating:
-        return [f"{_CUT} FROM ({rows})"]
+        return [f"({_CUT} FROM {rows})"]
     others = columns_sql(rows, likely.repeating, "NOT IN")
-    return [f"SELECT *, 1 AS {REPEATS} FROM ({_CUT} FROM ({others}))"] + [
-        f"SELECT #1, count(*) AS {REPEATS} FROM ({_CUT} FROM ({columns_sql(rows, [name])}))"
-        f" GROUP BY #1, {_SPELLING}"
+    return [f"({_CUT}, 1 AS {REPEATS} FROM {others})"] + [
+        f"(SELECT #1, count(*) AS {REPEATS} FROM ({_CUT} FROM {columns_sql(rows, [name])})"
+        f" GROUP BY #1, {_SPELLING})"
         for name in likely.repeating
     ]
 
@@ -93,4 +95,4 @@ def columns_sql(rows: str, names: Collection[str], test: str = "IN") -> str:
     folded = f"translate(name, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
     listed = ", ".join(literal(fold(name)) for name in names)
     wanted = f"COLUMNS(lambda name: name = '{FILLER}' OR {folded} {test} ({listed}))"
-    return f"SELECT {wanted} FROM (SELECT *, NULL::BOOLEAN AS {FILLER} FROM ({rows}))"
+    return f"(SELECT {wanted} FROM (SELECT *, NULL::BOOLEAN AS {FILLER} FROM {rows}))"

@@ -84,11 +84,11 @@ class Inbox:
             for token in [t for t in self._readers if "@" in t and not t.endswith(f"@{statement}")]:
                 del self._readers[token]
 
-    def feeding_sql(self, queries: list[str], token: str) -> str:
-        """A query that feeds the rows of some queries to a reader, and gives 0."""
+    def feeding_sql(self, parts: list[str], token: str) -> str:
+        """A query that feeds parts of a table (see `feeding`) to a reader, and gives 0."""
         fed = f"count({self._feed_function}({token}, struct_pack(*COLUMNS(*))))"
-        counts = " UNION ALL ".join(f"SELECT {fed} AS fed FROM ({rows})" for rows in queries)
-        return f"SELECT sum(fed) AS fed FROM ({counts})" if len(queries) > 1 else counts
+        counts = " UNION ALL ".join(f"SELECT {fed} AS fed FROM {rows}" for rows in parts)
+        return f"SELECT sum(fed) AS fed FROM ({counts})" if len(parts) > 1 else counts
 
     def handover_queries(self, request: Request) -> list[str]:
         """For the facts that `handed_tables` reads about one named table."""
@@ -100,20 +100,16 @@ class Inbox:
 
         named = json.dumps([request.name, request.only_column])
         described = f"(DESCRIBE SELECT * FROM {table})"
-        queries = [
-            fact("named", literal(named)),
-            fact("columns", "list([column_name, column_type])", described),
-        ]
+        queries = [fact("named", f"{literal(named)}, list([column_name, column_type])", described)]
         if request.reads_rows:
-            rows = f"SELECT * FROM {table}"
-            if request.only_column is not None:
-                rows = columns_sql(rows, [request.only_column])
+            only = request.only_column
+            rows = table if only is None else columns_sql(table, [only])
             token = f"{key} || current_query_id()"  # a prepared statement runs many times
             likely = request.likely
             feeding = self.feeding_sql(
                 exact_sql(rows, likely) if request.exact else [sample_sql(rows, likely)], token
             )
-            queries.append(fact("token", f"[{token}, fed::VARCHAR]", f"({feeding})"))
+            queries.append(fact("token", f"{token}, fed", f"({feeding})"))
             queries.append(fact("row_count", "count(*)", table))
         if request.needs_fingerprint:
             queries.append(fact("fingerprint", fingerprint_sql(table)))
@@ -121,13 +117,15 @@ class Inbox:
 
     def handed_tables(self, facts: Facts) -> list[Handed]:
         found: dict[str, dict[str, Any]] = defaultdict(dict)
-        for key, name, value in facts["handed"]:
-            found[key][name] = value
+        for key, name, *values in facts["handed"]:
+            found[key][name] = values
         tables = []
         for own in found.values():
-            name, only_column = json.loads(own.pop("named"))
+            named, columns = own.pop("named")
+            name, only_column = json.loads(named)
             reader = self.take(own.pop("token")[0]) if "token" in own else None
-            tables.append(Handed(tuple(name), only_column, reader, **own))
+            figures = {name: value for name, (value,) in own.items()}
+            tables.append(Handed(tuple(name), only_column, reader, columns, **figures))
         return tables
 
 

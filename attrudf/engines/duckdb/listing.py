@@ -6,6 +6,9 @@ change, but it binds a prepared statement anew after any change to a database th
 
 import threading
 from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import duckdb
@@ -14,6 +17,7 @@ from attrudf.engines.duckdb.queries import fetch
 from attrudf.errors import QueryFailed
 from attrudf.names import fold, identifier, literal
 
+_MANY_TABLES = 100
 _DATABASES = "SELECT database_oid, database_name FROM duckdb_databases() WHERE NOT internal"
 _TABLES = """
     SELECT database_oid, table_oid, database_name, schema_name, table_name, hash(sql)
@@ -34,54 +38,60 @@ class ListedTable(NamedTuple):
         return self.database, self.schema, self.name
 
 
+@dataclass(frozen=True)
 class Listing:
+    tables: list[ListedTable]
+    databases: dict[int, str]  # by oid
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.tables) > _MANY_TABLES
+
+    @cached_property
+    def by_name(self) -> dict[str, list[ListedTable]]:
+        namesakes = defaultdict(list)
+        for table in self.tables:
+            namesakes[fold(table.name)].append(table)
+        return dict(namesakes)
+
+
+class Lister:
     def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
         self._cursor = cursor  # which keeps the prepared statement
         self._lock = threading.Lock()
-        self._tables: list[ListedTable] = []
-        self._by_name: dict[str, list[ListedTable]] = {}
-        self._databases: dict[int, str] = {}
+        self._listing = Listing([], {})
         self._stamp: list[tuple[int, ...]] = []
 
-    def now(self) -> tuple[list[ListedTable], set[int]]:
-        """The tables, and the oids of the attached databases."""
+    def now(self) -> Listing:
         with self._lock:
-            if not self._is_current():
+            databases = dict(fetch(self._cursor, _DATABASES))
+            if not (databases == self._listing.databases and self._has_stamp()):
                 self._stamp = []
-                self._cursor.begin()  # so that the stamp is of the state that was listed
+                self._cursor.begin()  # so that the stamp is of the state that is listed
                 try:
-                    self._list()
+                    tables = list(map(ListedTable._make, fetch(self._cursor, _TABLES)))
+                    self._listing = Listing(tables, databases)
+                    self._stamp = self._new_stamp() if self._listing.is_long else []
                 finally:
                     self._cursor.rollback()
-            return self._tables, set(self._databases)
+            return self._listing
 
-    def named(self, folded_name: str) -> list[ListedTable]:
-        self.now()
-        return self._by_name.get(folded_name, [])
+    def _has_stamp(self) -> bool:
+        with suppress(QueryFailed):  # a table that it names is gone
+            return bool(self._stamp) and fetch(self._cursor, "EXECUTE stamp") == self._stamp
+        return False
 
-    def _is_current(self) -> bool:
-        if not self._stamp or dict(fetch(self._cursor, _DATABASES)) != self._databases:
-            return False
-        try:
-            return fetch(self._cursor, "EXECUTE stamp") == self._stamp
-        except QueryFailed:  # a table that it names is gone
-            return False
-
-    def _list(self) -> None:
-        self._databases = dict(fetch(self._cursor, _DATABASES))
-        self._tables = list(map(ListedTable._make, fetch(self._cursor, _TABLES)))
-        by_name = defaultdict(list)
-        for table in self._tables:
-            by_name[fold(table.name)].append(table)
-        self._by_name = by_name
-        witnesses = {table.database: identifier(*table.path) for table in self._tables}
+    def _new_stamp(self) -> list[tuple[int, ...]]:
+        witnesses = {table.database: identifier(*table.path) for table in self._listing.tables}
         sources = [
             f"(DESCRIBE {witnesses[name]})"
             if name in witnesses
             else f"duckdb_tables() WHERE database_name = {literal(name)}"
-            for name in self._databases.values()
+            for name in self._listing.databases.values()
         ]
         # The query's id is a constant, which is set when the statement is bound.
         counts = [f"SELECT current_query_id(), count(*) FROM {source}" for source in sources]
-        fetch(self._cursor, f"PREPARE stamp AS {' UNION ALL '.join(counts)} ORDER BY ALL")
-        self._stamp = fetch(self._cursor, "EXECUTE stamp")
+        with suppress(QueryFailed):  # a database has just been detached
+            fetch(self._cursor, f"PREPARE stamp AS {' UNION ALL '.join(counts)} ORDER BY ALL")
+            return fetch(self._cursor, "EXECUTE stamp")
+        return []

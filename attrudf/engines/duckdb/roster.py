@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 import duckdb
 
 from attrudf.engines import Place
-from attrudf.engines.duckdb.listing import ListedTable, Listing
+from attrudf.engines.duckdb.listing import ListedTable, Lister
 from attrudf.engines.duckdb.metadata import Scope
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.names import fold
@@ -129,12 +129,13 @@ class Instance:
     def update(
         self,
         cursor: duckdb.DuckDBPyConnection,
-        listing: Listing,
+        lister: Lister,
         database: str,
         apply: Callable[[Changes], None],
     ) -> None:
         with self.lock:
-            tables, attached = listing.now()
+            listing = lister.now()
+            tables = listing.tables
             if tables == self._last_seen.get(database):
                 return
             known = self._column_ids
@@ -151,5 +152,5 @@ class Instance:
                 )
                 for t in tables
             }
-            self._rosters.setdefault(database, Roster()).update(now, attached, apply)
+            self._rosters.setdefault(database, Roster()).update(now, listing.databases, apply)
             self._last_seen[database] = tables

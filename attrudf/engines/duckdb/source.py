@@ -164,17 +164,18 @@ class DuckDBSource:
         if not self._has_macro:
             self.query(CUT_MACRO)
             self._has_macro = True
-        rows = f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table.sql}"
+        names = ", ".join(identifier(column.name) for column in columns)
+        rows = f"(SELECT {names} FROM {table.sql})"
         likely = estimate(self._cursor, table.sql, exact=exact and table.relation == Relation.TABLE)
         if exact:
-            queries = exact_sql(rows, likely)
+            parts = exact_sql(rows, likely)
         elif likely.rows > LONG_TABLE_ROWS and self._has_row_ids(table):
-            queries = [sample_by_row_id_sql(rows, table.sql)]
+            parts = [sample_by_row_id_sql(table.sql, names)]
         else:
-            queries = [sample_sql(rows, likely)]
+            parts = [sample_sql(rows, likely)]
         token = new_token(exact=exact)
         try:
-            self.query(self._inbox.feeding_sql(queries, literal(token)))
+            self.query(self._inbox.feeding_sql(parts, literal(token)))
         finally:
             reader = self._inbox.take(token)
         return likely.rows, _checked(reader)

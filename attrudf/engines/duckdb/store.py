@@ -16,7 +16,7 @@ from attrudf.engines.duckdb.metadata import OWN_SCHEMA
 from attrudf.engines.duckdb.queries import fetch, translated_errors
 from attrudf.engines.duckdb.roster import Changes
 from attrudf.errors import DamagedData
-from attrudf.names import identifier
+from attrudf.names import identifier, literal
 from attrudf.tables import Table
 
 _FORMATS = files("attrudf.sql").joinpath("duckdb/formats")
@@ -32,15 +32,16 @@ class DuckDBStore:
         self._cursor = cursor
         self._database = database
         self._home = identifier(database, OWN_SCHEMA)
-        self._was_found = False
+        self._was_found: bool | None = None  # None until it has been looked for
 
     def is_writable(self) -> bool:
         sql = "FROM duckdb_databases() WHERE database_name = ? AND type = 'duckdb' AND NOT readonly"
         return bool(fetch(self._cursor, sql, self._database))
 
     def _table_names(self) -> list[str]:
-        sql = "SELECT table_name FROM duckdb_tables() WHERE database_name = ? AND schema_name = ?"
-        return [name for (name,) in fetch(self._cursor, sql, self._database, OWN_SCHEMA)]
+        own = f"database_name = {literal(self._database)} AND schema_name = '{OWN_SCHEMA}'"
+        sql = f"SELECT table_name FROM duckdb_tables() WHERE {own}"
+        return [name for (name,) in fetch(self._cursor, sql)]
 
     def _version(self) -> int:
         """0 if there is no catalog."""
@@ -56,8 +57,9 @@ class DuckDBStore:
 
     def _exists(self) -> bool:
         """A catalog of an earlier format is upgraded: in its file if possible, else in memory."""
-        if not self._was_found and (version := self._version()):
-            if version < FORMAT_VERSION:
+        if self._was_found is None:
+            version = self._version()
+            if 0 < version < FORMAT_VERSION:
                 if not self.is_writable():
                     copy = DuckDBStore(duckdb.connect(), "memory")
                     copy._migrate(0, version)
@@ -65,7 +67,7 @@ class DuckDBStore:
                     vars(self).update(vars(copy))
                 with self._writing():
                     pass
-            self._was_found = True
+            self._was_found = version > 0
         return self._was_found
 
     def _migrate(self, present: int, wanted: int) -> None:
@@ -92,7 +94,7 @@ class DuckDBStore:
                     self._was_found = True
                 yield
             except BaseException:
-                self._was_found = False
+                self._was_found = None
                 self._cursor.rollback()
                 raise
             self._cursor.commit()

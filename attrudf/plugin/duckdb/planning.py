@@ -54,7 +54,7 @@ def _requests(catalog: Catalog, scope: Scope, needs: Needs, text: str) -> list[R
 def with_estimate(request: Request, cursor: duckdb.DuckDBPyConnection, listing: Listing) -> Request:
     """From a committed table of that name, which need not be the one that the caller sees."""
     *qualifiers, name = map(fold, request.name)
-    for table in listing.named(name) if request.reads_rows else ():
+    for table in listing.by_name.get(name, ()) if request.reads_rows else ():
         if set(qualifiers) <= {fold(table.database), fold(table.schema)}:
             with suppress(QueryFailed):
                 likely = estimate(cursor, identifier(*table.path), exact=request.exact)
@@ -62,13 +62,16 @@ def with_estimate(request: Request, cursor: duckdb.DuckDBPyConnection, listing: 
     return request
 
 
-def handover_sql(requests: list[Request], inbox: Inbox) -> str:
+def handover_sql(requests: list[Request], inbox: Inbox, listing: Listing) -> str:
     """The query whose one value tells the call what the caller's own statement sees."""
     own_views = literal(f"^({'|'.join(OPERATIONS)})$")  # a long IN list is slow to plan
-    queries = metadata_queries(f"database_name = '{TEMPORARY}' AND table_name !~ {own_views}")
+    conditions = [f"database_name = '{TEMPORARY}' AND table_name !~ {own_views}"]
     if requests:
         named = named_condition({request.name[-1] for request in requests})
-        queries += metadata_queries(f"database_name != '{TEMPORARY}' AND {named}")
+        conditions.append(f"database_name != '{TEMPORARY}' AND {named}")
+        if not listing.is_long:  # fewer queries to plan, though they go through every column
+            conditions = [f"database_name != 'system' AND ({' OR '.join(conditions)})"]
+    queries = [query for condition in conditions for query in metadata_queries(condition)]
     scope = "current_database(), current_schema(), current_setting('search_path')"
     queries.append(fact_sql("statement", f"current_query_id(), {scope}"))
     for request in requests:

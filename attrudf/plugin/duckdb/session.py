@@ -16,7 +16,7 @@ import pyarrow as pa
 from attrudf.catalog import Catalog, Progress
 from attrudf.engines.duckdb.facts import read_facts
 from attrudf.engines.duckdb.handover import EXACT, Inbox
-from attrudf.engines.duckdb.listing import Listing
+from attrudf.engines.duckdb.listing import Lister, Listing
 from attrudf.engines.duckdb.metadata import Scope
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Instance
@@ -45,7 +45,7 @@ class Session:
         self._functions: list[Callable[..., Any]] = []  # a call may outlast its connection
         self._instance = Instance.of(self._cursor)
         ((database,),) = fetch(connection, "SELECT current_database()")
-        self._listing = Listing(self._cursor.cursor())
+        self._lister = Lister(self._cursor.cursor())
         self._follow_changes(self._cursor, database)
 
         def create(name: str, function: Callable[..., Any], *types: Any, **options: Any) -> None:
@@ -96,7 +96,7 @@ class Session:
         return SessionStore(cursor, database, self._memories[database])
 
     def _follow_changes(self, cursor: duckdb.DuckDBPyConnection, database: str) -> None:
-        self._instance.update(cursor, self._listing, database, self._store(cursor, database).follow)
+        self._instance.update(cursor, self._lister, database, self._store(cursor, database).follow)
 
     @contextmanager
     def catalog(self, database: str) -> Iterator[Catalog]:
@@ -113,9 +113,10 @@ class Session:
         try:
             with self.catalog(database) as catalog:
                 requests = requests_of(OPERATIONS[name], json.loads(arguments), catalog, database)
+            listing = self._lister.now() if requests else Listing([], {})
             with self._cursor.cursor() as cursor:
-                requests = [with_estimate(r, cursor, self._listing) for r in requests]
-            return handover_sql(requests, self._inbox)
+                requests = [with_estimate(request, cursor, listing) for request in requests]
+            return handover_sql(requests, self._inbox, listing)
         except Exception as failure:
             return f"SELECT error({literal(str(as_error(failure)))})::VARCHAR AS attrudf_handover"
 
