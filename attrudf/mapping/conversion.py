@@ -9,14 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
+from attrudf.data_types import integer_range, is_floating_type, is_text_type, precision_and_scale
 from attrudf.mapping.dates import best_formats, parse_sql, read_date, shape
 from attrudf.names import Dialect, literal
 from attrudf.signature import Kind
 from attrudf.tables import Column
 
-_PLAIN_TEXT = re.compile(r"(?i)(text|varchar|bpchar|character( varying)?)(\(\d+\))?")
-_DECIMAL_TYPE = re.compile(r"(?i)(?:numeric|decimal)\((\d+), ?(-?\d+)\)")
-_INTEGER_BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64, "hugeint": 128}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 _CURRENCIES = "$€£¥"
 # Numbers as they are written with a decimal point, and with a decimal comma.
@@ -24,7 +22,6 @@ _WITH_POINT = "[+-]?([1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3}|[0-9]*)([.][0-9]*)?"
 _WITH_COMMA = "[+-]?([1-9][0-9]{0,2}([.][0-9]{3})+|[0-9]*)(,[0-9]*)?"
 _UNFIT = "another format: "
 _EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
-_FLOAT_TYPES = {"real", "float", "double", "double precision"}
 _NOT_FINITE = re.compile(r"(?i)[+-]?(nan|inf|infinity)")
 _TIME_OF_DAY = re.compile(r"[ T](?!00:00(:00)?$)\d+:")
 _TIME_ZONE = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d)")
@@ -95,7 +92,7 @@ def convert(
 
 
 def _is_plain_text(column: Column) -> bool:
-    return bool(column.max_length or _PLAIN_TEXT.fullmatch(column.data_type))
+    return bool(column.max_length or is_text_type(column.data_type))
 
 
 def _to_text(conversion: Conversion, source: Column, *, keeps_scale: bool) -> None:
@@ -104,11 +101,11 @@ def _to_text(conversion: Conversion, source: Column, *, keeps_scale: bool) -> No
     if name == "inet":
         conversion.sql = f"abbrev({conversion.sql})"  # a cast would add /32 to an address
     conversion.cast("text")
-    declared = _DECIMAL_TYPE.fullmatch(name)
+    declared = precision_and_scale(name)
     if declared and keeps_scale:
-        spelling = f".{max(int(declared[2]), 0)}f"
+        spelling = f".{max(declared[1], 0)}f"
         conversion.apply(conversion.sql, lambda value: format(Decimal(value), spelling))
-    elif name in _FLOAT_TYPES or ((declared or name == "numeric") and not keeps_scale):
+    elif is_floating_type(name) or ((declared or name == "numeric") and not keeps_scale):
         conversion.sql = f"regexp_replace({conversion.sql}, '[.]0+$', '')"
 
 
@@ -216,14 +213,12 @@ def _read_dates(conversion: Conversion, dialect: Dialect, failing: str) -> None:
 
 
 def _check_range(conversion: Conversion, target: Column, *, is_text: bool) -> None:
-    name = target.data_type.lower()
-    if declared := _DECIMAL_TYPE.fullmatch(name):
-        scale = int(declared[2])
-        high = Decimal(10) ** (int(declared[1]) - scale)
+    if declared := precision_and_scale(target.data_type):
+        precision, scale = declared
+        high = Decimal(10) ** (precision - scale)
         low = _EXACT.subtract(Decimal(10) ** -scale, high)
-    elif bits := _INTEGER_BITS.get(name.removeprefix("u")):
-        first = 0 if name.startswith("u") else -(2 ** (bits - 1))
-        scale, low, high = 0, Decimal(first), Decimal(first + 2**bits)
+    elif integers := integer_range(target.data_type):
+        scale, low, high = 0, Decimal(integers.start), Decimal(integers.stop)
     else:
         return
     numbers = {value: Decimal(value) for value in conversion.filled if _NUMBER.fullmatch(value)}

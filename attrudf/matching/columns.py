@@ -1,6 +1,5 @@
 """One side of a comparison: some columns, ready to be compared with others."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,12 +7,11 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from attrudf.data_types import is_integer_type, precision_and_scale
 from attrudf.matching.names import Name, Names, table_names
 from attrudf.matching.traits import Traits
 from attrudf.signature import Array, Kind, Signature, Texts, compute_signatures
 from attrudf.tables import Column, ColumnProfile
-
-_INTEGER_TYPE = re.compile(r"(?i)u?(tiny|small|big|huge)?int(eger|\d)?|(numeric|decimal)\(\d+,0\)")
 
 
 class Family(IntEnum):
@@ -30,7 +28,8 @@ class Family(IntEnum):
 @cache
 def _family(kind: Kind, data_type: str) -> Family:
     if kind == Kind.NUMBER:
-        return Family.INTEGER if _INTEGER_TYPE.fullmatch(data_type) else Family.DECIMAL
+        _, scale = precision_and_scale(data_type) or (None, None)
+        return Family.INTEGER if is_integer_type(data_type) or scale == 0 else Family.DECIMAL
     families = {
         Kind.TEXT: Family.TEXT,
         Kind.DATE: Family.MOMENT,

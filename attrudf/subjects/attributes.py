@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from attrudf.data_types import is_floating_type
 from attrudf.signature import Array, Form, Kind, Texts
 from attrudf.signature.meanings import read_meanings
 from attrudf.signature.spans import SLACK, Packed, fixed_width, hash_spans, mix
-
-_FLOATING_TYPES = ("double", "double precision", "float", "real")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,7 @@ def read_attributes(sample: Sequence[Texts], data_types: Sequence[str]) -> list[
 def _is_declared_real(texts: Texts, data_type: str) -> bool:
     """The canonical spelling of 90.0 is 90, which would pass for an integer."""
     return texts.kind == Kind.NUMBER and (
-        data_type.lower() in _FLOATING_TYPES or _has_point(_strings(texts))
+        is_floating_type(data_type) or _has_point(_strings(texts))
     )
 
 
