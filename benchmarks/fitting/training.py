@@ -9,6 +9,7 @@ from sklearn.neural_network import MLPClassifier
 
 from attrudf.matching.network import Network
 from attrudf.signature import Array
+from benchmarks.fitting.pruning import pruned_network
 
 _LEAST_SCALE = 0.1  # keeps a feature that hardly varies from being blown up
 _BATCH = 512
@@ -59,4 +60,4 @@ def fit_network(
     biases = np.concatenate([p.intercepts_[0] for p in fitted]) - hidden @ mean
     output = np.concatenate([p.coefs_[1][:, 0] for p in fitted])
     output = np.append(output, sum(p.intercepts_[1] for p in fitted)) / members
-    return Network((np.c_[hidden, biases].astype(np.float32), output[None].astype(np.float32)))
+    return pruned_network(np.c_[hidden, biases], output[None])

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrudf.matching.network import Network, sigmoid, stacked
+from attrudf.matching.network import sigmoid, stacked
 from attrudf.matching.value_features import Features
 from attrudf.signature import Array
 from attrudf.subjects.networks import Scorer
+from benchmarks.fitting.pruning import pruned_network
 
 _UNITS, _MEMBERS = 16, 2
 _STEPS, _BATCH, _RATE = 2000, 256, 0.01
@@ -67,7 +68,7 @@ def fit_scorer(samples: Iterable[Sample], shape: Shape) -> Scorer:
         [basis @ (hidden[:-1] / scale[:, None]), hidden[-1] - mean / scale @ hidden[:-1]]
     )
     second = np.append(np.tile(_SIGNS, _MEMBERS), sum(member[1] for member in members)) / _MEMBERS
-    return Scorer(np.array(names), Network((first.T.astype("f4"), second[None].astype("f4"))))
+    return Scorer(np.array(names), pruned_network(first.T, second[None]))
 
 
 def _basis(names: Sequence[str], shape: Shape) -> tuple[Array, Array]:
