@@ -8,14 +8,15 @@ from functools import cache, cached_property
 import numpy as np
 
 from attrudf.data_types import is_integer_type, precision_and_scale
-from attrudf.matching.names import Name, Names, table_names
+from attrudf.matching.name_features import Names
+from attrudf.matching.names import Name, table_names
 from attrudf.matching.traits import Traits
 from attrudf.signature import Array, Kind, Signature, Texts, compute_signatures
 from attrudf.tables import Column, ColumnProfile
 
 
 class Family(IntEnum):
-    """Of declared types, as far as it tells columns apart."""
+    """A group of declared types. Finer differences say nothing of what a column holds."""
 
     TEXT = 0
     INTEGER = 1
@@ -42,7 +43,7 @@ def _family(kind: Kind, data_type: str) -> Family:
 @dataclass(frozen=True, eq=False)
 class Columns:
     traits: Traits
-    called: Sequence[Name]
+    called: Sequence[Name]  # empty where names are unknown or hidden
     families: Array
     max_lengths: Array  # 0 where none is declared
     seen: Array  # the share of the column's distinct values that its sample held

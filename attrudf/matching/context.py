@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from attrudf.matching.network import Network, stacked
+from attrudf.matching.network import Features, Network, both, stacked
 from attrudf.matching.pairs import Pairs
-from attrudf.matching.value_features import Features, both
 from attrudf.signature import Array
 
 CERTAIN = 10.0  # as a logit
@@ -18,23 +17,29 @@ _MOST_LIFT = 3.0  # in logits
 _UNLIKE_NAME = 0.3
 _OF_THE_TABLES = ("name", "values_contained", "shapes")
 _OF_THE_PAIR = (
-    *("values_contained", "shapes", "least_filled", "least_distinct", "least_texts"),
-    *("least_legibility", "same_name"),
+    "values_contained",
+    "shapes",
+    "least_filled",
+    "least_distinct",
+    "least_texts",
+    "least_legibility",
+    "same_name",
 )
 
 
 def table_logits(pairs: Pairs, table: Network, review: Network) -> Array:
-    """Two rounds among the rivals, held to two rules."""
+    """Each pair's logit after two rounds among its rivals, with two corrections."""
     logits = review.logits(table_context(revised(pairs, table)))
     # Few values cost a pair some confidence.
     scarcity = np.exp(-pairs.cues["least_count"]) + 1 - pairs.cues["most_filled"]
     logits -= _DOUBT_OF_NO_VALUES * scarcity
-    # Where names and values have both had their say, the want of a rival does not make a match.
+    # A pair that is poor by both its names and its values is no match just for having no rival.
     are_known = pairs.cues["least_legibility"] * pairs.cues["least_filled"] > 0
     return np.minimum(logits, pairs.logits + _MOST_LIFT, out=logits, where=are_known)
 
 
 def revised(pairs: Pairs, table: Network) -> Pairs:
+    """After the first round."""
     return replace(pairs, logits=(pairs.logits + table.logits(table_context(pairs))) / 2)
 
 
@@ -52,8 +57,10 @@ def table_context(pairs: Pairs) -> Array:
     for name, chances in assigned.items():
         features[name] = np.log((chances + 1e-5) / (1 - chances + 1e-3))
     features["narrower"] = np.log(min(logits.shape))
-    features |= _usual("strict", assigned["strict"], logits, *(cues[n] for n in _OF_THE_TABLES))
-    features |= _usual("sharp", assigned["sharp"], logits)
+    features |= _of_other_pairs(
+        "strict", assigned["strict"], logits, *(cues[n] for n in _OF_THE_TABLES)
+    )
+    features |= _of_other_pairs("sharp", assigned["sharp"], logits)
     likenesses = {
         "name": cues["name"],
         "values": (cues["values_touching"] + cues["values_covered"]) / 2,
@@ -67,8 +74,8 @@ def table_context(pairs: Pairs) -> Array:
     return stacked(list(features.values()))
 
 
-def _usual(name: str, chances: Array, *cues: Array) -> Features:
-    """What the other pairs say: how many columns match, and in what way."""
+def _of_other_pairs(name: str, chances: Array, *cues: Array) -> Features:
+    """How many of the other pairs match, and the mean of each cue over those."""
     others = (chances.sum() - chances).clip(0)
     features = {f"{name}_count": np.log1p(others), f"{name}_share": others / min(chances.shape)}
     for place, cue in enumerate(cues):
@@ -78,27 +85,33 @@ def _usual(name: str, chances: Array, *cues: Array) -> Features:
 
 
 def _leads(name: str, scores: Array, floor: float) -> Features:
-    return both(
-        f"{name}_lead", scores - _rivals(scores, floor), scores - _rivals(scores.T, floor).T
-    )
+    """How far each pair is ahead of the best other pair in its row, and in its column."""
+    leads = (scores - _best_rivals(scores, floor, axis) for axis in (1, 0))
+    return both(f"{name}_lead", *leads)
 
 
-def _rivals(scores: Array, floor: float) -> Array:
-    """For each entry, the best of the others in its row."""
-    rows, best = np.arange(len(scores)), scores.argmax(axis=1)
-    without_best = scores.copy()
-    without_best[rows, best] = floor
-    rivals = np.repeat(scores[rows, best][:, None], scores.shape[1], axis=1)
-    rivals[rows, best] = without_best.max(axis=1)
-    return rivals.clip(floor)
+def _best_rivals(scores: Array, floor: float, axis: int) -> Array:
+    """For each entry, the best of the others along an axis, and at least `floor`."""
+    lines = np.arange(scores.shape[1 - axis])
+    best = (lines, scores.argmax(axis=1)) if axis else (scores.argmax(axis=0), lines)
+    rivals = scores.copy()
+    rivals[best] = floor
+    runners_up = rivals.max(axis=axis)
+    rivals[:] = scores.max(axis=axis, keepdims=True, initial=floor)
+    rivals[best] = runners_up
+    return rivals
 
 
 def _log_shares(logits: Array) -> Array:
+    """A log-softmax of each row, with a small share left for no match."""
     return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True) + np.exp(-CERTAIN / 2))
 
 
 def soft_assignment(logits: Array, sharpness: float = 1, unmatched: float = 0) -> Array:
-    """The chance of each pair if a column has one match at most: Sinkhorn's, with a way out."""
+    """The chance of each pair if a column has one match at most, by Sinkhorn's balancing.
+
+    `unmatched` is the logit of leaving a column without a match.
+    """
     odds = np.exp(sharpness * (logits.astype(float) - unmatched))
     rows, columns = (1 / np.sqrt(1 + odds.sum(axis=axis)) for axis in (1, 0))
     for _ in range(_BALANCING_ROUNDS):  # both sides at once, so that neither is favoured

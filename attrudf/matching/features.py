@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 
 from attrudf.matching.columns import Columns, Family
-from attrudf.matching.names import name_features
-from attrudf.matching.value_features import Features, both, value_features
+from attrudf.matching.name_features import name_features
+from attrudf.matching.network import Features, both
+from attrudf.matching.value_features import value_features
 from attrudf.signature import Array
 
 _ALIKE_SPELLING = 0.6

@@ -1,6 +1,5 @@
-"""What columns are called, and how alike two names are."""
+"""What columns are called, and how alike the words of two names are."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +7,13 @@ from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
-from attrudf.matching.value_features import Features, both
-from attrudf.matching.vocabulary import VECTOR_SCALE, cosines, to_stored, vocabulary
+from attrudf.matching.vocabulary import cosines, to_stored, vocabulary
 from attrudf.matching.words import name_words
 from attrudf.signature import Array
 from attrudf.tables import Table
 
-MOST_WORDS = 8  # the last of a name, the first of a comment
+_MOST_WORDS = 8  # the last of a name, the first of a comment
 _MOST_COMMENT_LENGTH = 200
-_SPELLING_BUCKETS = 256
 _FILLERS = frozenset({"the", "of", "a", "an", "and", "or", "in", "at", "to", "for", "is", "by"})
 _LIGHT = 0.3  # the weight of a filler, a single letter or a number
 _PREFIX_LIKENESS, _ABBREVIATION_LIKENESS = 0.85, 0.65
@@ -35,17 +32,19 @@ class Name:
 
 def table_names(table: Table) -> dict[str, Name]:
     """By column id."""
-    words = [name_words(column.name)[-MOST_WORDS:] for column in table.columns]
+    words = [name_words(column.name)[-_MOST_WORDS:] for column in table.columns]
     uses = Counter(word for own in words for word in set(own))
     weights = {
         word: _weight(word) * (1 - 0.9 * (count - 1) / max(len(words) - 1, 3)) / count**0.15
         for word, count in uses.items()
     }
-    table_words = name_words(table.name)[-MOST_WORDS:]
+    table_words = name_words(table.name)[-_MOST_WORDS:]
     return {
         column.id: Name(
-            *(own, tuple(map(weights.__getitem__, own)), table_words),
-            _comment_words(column.comment) if column.comment else (),
+            words=own,
+            weights=tuple(map(weights.__getitem__, own)),
+            table_words=table_words,
+            comment_words=_comment_words(column.comment) if column.comment else (),
         )
         for column, own in zip(table.columns, words, strict=True)
     }
@@ -53,33 +52,13 @@ def table_names(table: Table) -> dict[str, Name]:
 
 def _comment_words(comment: str) -> tuple[str, ...]:
     words = name_words(comment[:_MOST_COMMENT_LENGTH])
-    return tuple(word for word in words if word not in _FILLERS)[:MOST_WORDS]
+    return tuple(word for word in words if word not in _FILLERS)[:_MOST_WORDS]
 
 
 @lru_cache(maxsize=1 << 16)
 def _weight(word: str) -> float:
     is_light = word in _FILLERS or word.isdigit() or (len(word) == 1 and word.isascii())
     return _LIGHT if is_light else 1.0
-
-
-@lru_cache(maxsize=1 << 16)
-def _spelling(words: tuple[str, ...]) -> bytes:
-    """A vector of a name's runs of two and three letters."""
-    text = f" {''.join(words)} " if words else ""
-    grams = {text[i : i + size] for size in (2, 3) for i in range(len(text) - size + 1)}
-    buckets = {zlib.crc32(gram.encode()) % _SPELLING_BUCKETS for gram in grams}
-    vector = bytearray(_SPELLING_BUCKETS)
-    for bucket in buckets:
-        vector[bucket] = round(VECTOR_SCALE / len(buckets) ** 0.5)
-    return bytes(vector)
-
-
-@lru_cache(maxsize=1 << 16)
-def _marks(words: tuple[str, ...]) -> tuple[int, ...]:
-    """Hashes of the whole name, its numbers and its initials; 0 where it has none."""
-    initials = "".join(word[0] for word in words) if len(words) > 1 else ""
-    texts = "".join(words), " ".join(filter(str.isdigit, words)), initials
-    return tuple(zlib.crc32(text.encode()) for text in texts)
 
 
 class Phrases:
@@ -133,44 +112,6 @@ class Phrases:
         for indexes, weights in zip(self.indexes.T, self.weights.T, strict=True):
             total += best[indexes] * weights[:, None]
         return total
-
-
-class Names:
-    def __init__(self, names: Sequence[Name]) -> None:
-        words = [name.words for name in names]
-        self.own = Phrases.of_names(names)
-        self.tables = Phrases.unweighted([name.table_words for name in names])
-        self.whole, self.digits, self.initials = np.array(list(map(_marks, words))).reshape(-1, 3).T
-        spellings = np.frombuffer(b"".join(map(_spelling, words)), np.int8)
-        self.spellings = spellings.reshape(-1, _SPELLING_BUCKETS)
-
-
-def name_features(some: Names, others: Names, topics: tuple[Array, Array]) -> Features:
-    """`topics` are the mean vectors of the words in each side's values."""
-    own, other = some.own, others.own
-    spelt, meant = word_likeness(own, other)
-    features = {
-        "same_name": (some.whole[:, None] == others.whole) & (others.whole != 0),
-        "spelling": cosines(some.spellings, others.spellings),
-        "meaning": cosines(own.meanings, other.meanings),
-        "last_word": meant[np.ix_(own.last, other.last)],
-        "first_word": meant[np.ix_(own.indexes[:, 0], other.indexes[:, 0])],
-        "other_digits": some.digits[:, None] != others.digits,
-        "initials": ((some.initials[:, None] == others.whole) & (others.whole != 0))
-        | ((some.whole[:, None] == others.initials) & (others.initials != 0)),
-        **both("legibility", own.legibility[:, None], other.legibility),
-        **both("name_words", np.log1p(own.lengths)[:, None], np.log1p(other.lengths)),
-        **both("name_topic", cosines(own.meanings, topics[1]), cosines(topics[0], other.meanings)),
-    }
-    found = own.found_in(other, spelt), other.found_in(own, spelt.T).T
-    features |= both("spelt", *found)
-    features |= both("meant", own.found_in(other, meant), other.found_in(own, meant.T).T)
-    # stores.code against store_code: the table's name supplies the missing word.
-    features["table_word"] = np.maximum(
-        np.minimum(words_found(own, others.tables), 1 - found[0]),
-        np.minimum(words_found(other, some.tables).T, 1 - found[1]),
-    )
-    return features
 
 
 def words_found(some: Phrases, others: Phrases) -> Array:

@@ -1,4 +1,4 @@
-"""The fitted networks, made by benchmarks/fitting."""
+"""The fitted networks, made by benchmarks/fitting, and what goes into and comes out of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -9,6 +9,8 @@ from itertools import count, takewhile
 import numpy as np
 
 from attrudf.signature import Array
+
+Features = dict[str, Array]
 
 _LOGIT_DIGITS = 3  # fewer than rounding errors reach, so that results repeat and equals tie
 _CASES_AT_A_TIME = 2048  # so that the hidden layer stays in the processor's cache
@@ -65,6 +67,11 @@ class Model:
 def shipped_model() -> Model:
     with files("attrudf.matching").joinpath("data/weights.npz").open("rb") as file:
         return Model.from_arrays(np.load(file))
+
+
+def both(name: str, some: Array, others: Array) -> Features:
+    """A figure of each side as two features of the pair, the same whichever side is which."""
+    return {f"least_{name}": np.minimum(some, others), f"most_{name}": np.maximum(some, others)}
 
 
 def stacked(features: list[Array]) -> Array:

@@ -13,18 +13,28 @@ from attrudf.signature import Array
 _PAIRS_AT_A_TIME, _COLUMNS_AT_A_TIME = 1 << 14, 1 << 11  # bound memory
 # What later stages and the evidence still need of the features.
 _CUES = (
-    *("values_contained", "values_touching", "values_covered", "values_shared", "words_touching"),
-    *(
-        "words_covered",
-        "least_filled",
-        "least_count",
-        "most_filled",
-        "least_quantities",
-        "least_distinct",
-        "least_integers",
-    ),
-    *("least_dates", "least_texts", "has_numbers", "rank_gap", "shapes", "trigrams", "topic"),
-    *("same_family", "same_name", "least_legibility", "table_word"),
+    "values_contained",
+    "values_touching",
+    "values_covered",
+    "words_touching",
+    "words_covered",
+    "least_filled",
+    "most_filled",
+    "least_count",
+    "least_distinct",
+    "least_integers",
+    "least_quantities",
+    "least_dates",
+    "least_texts",
+    "has_numbers",
+    "rank_gap",
+    "shapes",
+    "trigrams",
+    "topic",
+    "same_family",
+    "same_name",
+    "least_legibility",
+    "table_word",
 )
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from attrudf.signature import Array
 
-HASH_RANGE = 2.0**32
+_HASH_RANGE = 2.0**32
 
 
-def ranges(starts: Array, lengths: Array) -> Array:
+def _ranges(starts: Array, lengths: Array) -> Array:
     """The indexes of several ranges, one after another."""
     return np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
 
@@ -24,12 +24,14 @@ class Sets:
     limits: Array  # each sketch holds all of its set's hashes up to this
 
     @classmethod
-    def of(cls, hashes: Sequence[Array], counts: Sequence[Array], are_whole: Array) -> "Sets":
+    def of(cls, hashes: Sequence[Array], are_whole: Array, counts: Sequence[Array] = ()) -> "Sets":
+        """Without `counts`, all the members of a set weigh the same."""
         sizes = np.array([len(own) for own in hashes], np.intp)
         owners = np.repeat(np.arange(len(sizes)), sizes)
-        joined, weights = (np.concatenate([np.zeros(0, int), *parts]) for parts in (hashes, counts))
+        joined = np.concatenate([np.zeros(0, int), *hashes])
+        weights = np.concatenate(counts) if counts else np.ones(len(joined))
         weights = np.sqrt(weights / np.bincount(owners, weights, len(sizes))[owners])
-        limits = np.full(len(sizes), HASH_RANGE - 1, np.uint32)
+        limits = np.full(len(sizes), _HASH_RANGE - 1, np.uint32)
         limits[~are_whole] = joined[sizes.cumsum()[~are_whole] - 1]
         return cls(joined.astype(np.uint32), weights.astype(np.float16), sizes, limits)
 
@@ -44,14 +46,14 @@ class Sets:
 
     @property
     def coverages(self) -> Array:
-        return (self.limits + 1.0) / HASH_RANGE
+        return (self.limits + 1.0) / _HASH_RANGE
 
     @cached_property
     def starts(self) -> Array:
         return self.sizes.cumsum() - self.sizes
 
     def __getitem__(self, chosen: Array) -> "Sets":
-        members = ranges(self.starts[chosen], self.sizes[chosen])
+        members = _ranges(self.starts[chosen], self.sizes[chosen])
         return Sets(
             self.hashes[members], self.weights[members], self.sizes[chosen], self.limits[chosen]
         )
@@ -68,7 +70,7 @@ class Sets:
         own_hashes, own_owners, own_weights = self._by_hash
         starts = hashes.searchsorted(own_hashes)
         lengths = hashes.searchsorted(own_hashes, side="right") - starts
-        found = ranges(starts, lengths)
+        found = _ranges(starts, lengths)
         shape = len(self.sizes), len(others.sizes)
         pairs = np.repeat(own_owners.astype(np.intp) * shape[1], lengths) + owners[found]
         products = np.repeat(own_weights.astype(np.float32), lengths) * weights[found]

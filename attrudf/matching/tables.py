@@ -42,17 +42,16 @@ def match_profiles(
     decided = decision_matrix(source_ids, target_ids, verdicts)
     pairs = _pairs(source, target)
     confidences = settle(pairs, decided)
-    by_name = np.argsort([profile.column.name for profile in source.columns])
-    ranked = by_name[np.argsort(-confidences[by_name], axis=0, kind="stable")]
+    by_name = np.argsort([profile.column.name for profile in source.columns])  # which breaks ties
     is_wanted = (confidences >= min_confidence) & (decided >= 0)
-    return [
-        Match(
-            *(source.columns[row], profile, float(confidences[row, column])),
-            ACCEPTED if decided[row, column] else evidence(pairs, row, column),
-        )
-        for column, (profile, best) in enumerate(zip(target.columns, ranked.T, strict=True))
-        for row in best[is_wanted[best, column]][:top_k].tolist()
-    ]
+    matches = []
+    for column in np.flatnonzero(is_wanted.any(axis=0)).tolist():
+        rows = by_name[is_wanted[by_name, column]]
+        for row in rows[np.argsort(-confidences[rows, column], kind="stable")[:top_k]].tolist():
+            reason = ACCEPTED if decided[row, column] else evidence(pairs, row, column)
+            confidence = float(confidences[row, column])
+            matches.append(Match(source.columns[row], target.columns[column], confidence, reason))
+    return matches
 
 
 def _pairs(source: TableProfile, target: TableProfile) -> Pairs:

@@ -38,8 +38,12 @@ class Traits:
             for group in (self.figures, self.shares, self.directions)
         )
         return Traits(
-            *(figures, shares, directions, self.quantiles[chosen]),
-            *(self.values[chosen], self.words[chosen]),
+            figures,
+            shares,
+            directions,
+            self.quantiles[chosen],
+            self.values[chosen],
+            self.words[chosen],
         )
 
     @cached_property
@@ -59,10 +63,9 @@ class Traits:
             {name: np.concatenate([group[name] for group in groups]) for name in groups[0]}
             for groups in zip(*((p.figures, p.shares, p.directions) for p in parts), strict=True)
         )
-        return cls(
-            *(figures, shares, directions, np.concatenate([part.quantiles for part in parts])),
-            *(Sets.join([p.values for p in parts]), Sets.join([p.words for p in parts])),
-        )
+        quantiles = np.concatenate([part.quantiles for part in parts])
+        values, words = Sets.join([p.values for p in parts]), Sets.join([p.words for p in parts])
+        return cls(figures, shares, directions, quantiles, values, words)
 
     @classmethod
     def of(cls, signatures: Sequence[Signature]) -> "Traits":
@@ -70,19 +73,8 @@ class Traits:
         tallies = np.array([s.tallies for s in signatures], np.float32).reshape(-1, TALLY_COUNT)
         tallies /= counts.clip(1)[:, None]
         shares = {name: tallies[:, part] for name, part in TALLIES.items()}
-        meanings = [s.values.by_meaning() if s.count else (s.words, s.words) for s in signatures]
-        values = Sets.of(
-            [hashes for hashes, _ in meanings],
-            [repeats for _, repeats in meanings],
-            np.array([s.values.coverage == 1 for s in signatures], bool),
-        )
-        words = Sets.of(
-            [s.words for s in signatures],
-            [np.ones(len(s.words), int) for s in signatures],
-            np.array([len(s.words) < WORD_SKETCH_SIZE for s in signatures], bool),
-        )
-        quantiles = np.array([_quantiles(s) for s in signatures]).reshape(-1, QUANTILES)
-        quantiles = quantiles.clip(-_LARGEST, _LARGEST)
+        values, words = _value_sets(signatures), _word_sets(signatures)
+        quantiles = _quantiles(signatures)
         topics, known_words = _topics(words)
         figures = {
             "count": counts,
@@ -98,13 +90,30 @@ class Traits:
         return cls(figures, _angles(shares), directions, quantiles, values, words)
 
 
-def _quantiles(signature: Signature) -> Array:
-    numbers = signature.numbers
-    quantiles = np.zeros(QUANTILES)
-    if len(numbers.bins):
-        quantiles[0], quantiles[-1] = numbers.minimum, numbers.maximum
-        quantiles[1:-1] = numbers.quantiles(QUANTILES - 1, whole=signature.is_whole_numbers)
-    return quantiles
+def _value_sets(signatures: Sequence[Signature]) -> Sets:
+    sketches = [signature.values for signature in signatures]
+    meanings = [s.by_meaning() if len(s.keys) else (s.keys, s.counts) for s in sketches]
+    are_whole = np.array([sketch.coverage == 1 for sketch in sketches], bool)
+    return Sets.of(
+        [hashes for hashes, _ in meanings], are_whole, [counts for _, counts in meanings]
+    )
+
+
+def _word_sets(signatures: Sequence[Signature]) -> Sets:
+    sketches = [signature.words for signature in signatures]
+    return Sets.of(sketches, np.array([len(words) < WORD_SKETCH_SIZE for words in sketches], bool))
+
+
+def _quantiles(signatures: Sequence[Signature]) -> Array:
+    """Zeros for a column without numbers."""
+    quantiles = np.zeros((len(signatures), QUANTILES))
+    for row, signature in enumerate(signatures):
+        if len((numbers := signature.numbers).bins):
+            quantiles[row, 0], quantiles[row, -1] = numbers.minimum, numbers.maximum
+            quantiles[row, 1:-1] = numbers.quantiles(
+                QUANTILES - 1, whole=signature.is_whole_numbers
+            )
+    return quantiles.clip(-_LARGEST, _LARGEST)
 
 
 def _size_figures(quantiles: Array) -> dict[str, Array]:

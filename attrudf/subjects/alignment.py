@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from attrudf.matching.context import soft_assignment
+from attrudf.matching.network import Features
 from attrudf.matching.traits import Traits
-from attrudf.matching.value_features import Features, value_features
+from attrudf.matching.value_features import value_features
 from attrudf.signature import Array
 from attrudf.subjects.networks import Scorer, Scorers, to_log_odds
 from attrudf.subjects.relations import VIEW_NAMES

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attrudf.matching.network import Network, stacked
-from attrudf.matching.value_features import Features
+from attrudf.matching.network import Features, Network, stacked
 from attrudf.signature import Array
 
 WEIGHTS_FILE = "weights.npz"

@@ -11,8 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attrudf.matching.context import soft_assignment
-from attrudf.matching.network import sigmoid
-from attrudf.matching.value_features import Features
+from attrudf.matching.network import Features, sigmoid
 from attrudf.signature import Array
 from attrudf.subjects.alignment import Alignment, best_assignment
 from attrudf.subjects.networks import LARGEST_LOG_ODDS, MOST_EXAMPLES, Scorers, to_log_odds

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attrudf.matching.network import sigmoid
-from attrudf.matching.value_features import Features
+from attrudf.matching.network import Features, sigmoid
 from attrudf.signature import Array
 from attrudf.subjects.alignment import Alignment
 from attrudf.subjects.networks import to_log_odds

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from attrudf.matching.context import soft_assignment
-from attrudf.matching.network import stacked
+from attrudf.matching.network import Features, stacked
 from attrudf.matching.traits import Traits
-from attrudf.matching.value_features import Features, value_features
+from attrudf.matching.value_features import value_features
 from attrudf.signature import Array
 from attrudf.subjects.alignment import (
     ROUNDS,

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attrudf.matching.network import sigmoid, stacked
-from attrudf.matching.value_features import Features
+from attrudf.matching.network import Features, sigmoid, stacked
 from attrudf.signature import Array
 from attrudf.subjects.networks import Scorer
 from benchmarks.fitting.pruning import pruned_network
