@@ -9,7 +9,11 @@ import numpy as np
 from attrudf.data_types import is_floating_type
 from attrudf.signature import Array, Form, Kind, Texts
 from attrudf.signature.meanings import read_meanings
+from attrudf.signature.numbers import MAX_NUMBER_BYTES
 from attrudf.signature.spans import SLACK, Packed, fixed_width, hash_spans, mix
+from attrudf.subjects.paper_features import non_unique_features, unique_features
+
+_LARGEST_NUMBER = 1e150  # its square is still a double
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +32,33 @@ class Attribute:
         values, codes = np.unique(spelt, return_inverse=True)
         if len(values) and not values[0]:
             values, codes = values[1:], codes - 1
-        if not len(values):
-            return cls(values, codes, np.zeros(0), is_numeric=False, is_real=False)
-        packed = _packed(values)
-        meanings = read_meanings(packed, hash_spans(packed.data, packed.starts, packed.lengths))
-        is_numeric = bool((meanings.forms <= Form.DECIMAL).all())
-        has_point = has_point or _has_point(values) or bool((meanings.forms == Form.DECIMAL).any())
-        numbers = np.where(meanings.forms < Form.QUANTITY, meanings.numbers, np.nan)
-        return cls(values, codes, numbers, is_numeric, is_numeric and has_point)
+        forms, numbers = _read(values)
+        is_numeric = len(values) > 0 and bool((forms <= Form.DECIMAL).all())
+        is_real = is_numeric and (has_point or _has_point(values) or Form.DECIMAL in forms)
+        numbers[forms >= Form.QUANTITY] = np.nan
+        return cls(values, codes, numbers, is_numeric, is_real)
 
     @cached_property
     def count(self) -> int:
         return int((self.codes >= 0).sum())
+
+    @property
+    def is_unique(self) -> bool:
+        return not self.is_real and len(self.values) == self.count
+
+    @cached_property
+    def features(self) -> list[float]:
+        """For the published method. Kept, since made variants share most of their attributes."""
+        if self.is_unique:
+            return unique_features(self.values)
+        numbers = self.as_numbers()[self.codes >= 0]
+        return non_unique_features(numbers, len(self.values), is_real=self.is_real)
+
+    def as_numbers(self) -> Array:
+        """By row. Nominal values are numbered from 1 in alphabetical order."""
+        if self.is_numeric:
+            return self.per_row(self.numbers.clip(-_LARGEST_NUMBER, _LARGEST_NUMBER))
+        return self.per_row(np.arange(1.0, len(self.values) + 1))
 
     def per_row(self, per_value: Array) -> Array:
         """A figure of each value, laid out by row; NaN where the row has no value."""
@@ -75,6 +94,13 @@ def _strings(texts: Texts) -> Array:
     return fixed_width(texts.data, texts.starts, texts.lengths.clip(0))
 
 
-def _packed(values: Array) -> Packed:
-    data = np.frombuffer(values.tobytes() + bytes(SLACK), np.uint8)
-    return Packed.of(data, np.arange(len(values)) * values.itemsize, np.strings.str_len(values))
+def _read(values: Array) -> tuple[Array, Array]:
+    """The form and the number of each value. One that is too long for a number is not read."""
+    forms, numbers = np.full(len(values), Form.TEXT), np.full(len(values), np.nan)
+    lengths = np.strings.str_len(values)
+    if len(short := np.flatnonzero(lengths <= MAX_NUMBER_BYTES)):
+        data = np.frombuffer(values.tobytes() + bytes(SLACK), np.uint8)
+        packed = Packed.of(data, short * values.itemsize, lengths[short])
+        meanings = read_meanings(packed, hash_spans(packed.data, packed.starts, packed.lengths))
+        forms[short], numbers[short] = meanings.forms, meanings.numbers
+    return forms, numbers

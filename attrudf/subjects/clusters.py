@@ -10,19 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrudf.signature import Array
-from attrudf.signature.numbers import byte_set
 from attrudf.subjects.attributes import Attribute
 from attrudf.subjects.correlation import correlations
+from attrudf.subjects.paper_features import FEATURE_COUNT
 
 DEFAULT_CLUSTERS = 3
-FEATURE_COUNT = 6
 GROUP_NAMES = ("unique", "non-unique")
-TOLERANCE = 1e-9
-
-_LARGEST_NUMBER = 1e150  # its square is still a double
-_IS_WHITE_SPACE = byte_set(" \t\n\r\v\f")
-_IS_NOT_ALPHABETIC = np.array([0 < byte < 128 and not chr(byte).isalpha() for byte in range(256)])
-_STARTS_CHARACTER = np.array([byte > 0 and byte >> 6 != 0b10 for byte in range(256)])
+TOLERANCE = 1e-9  # distances that differ by less are equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +40,15 @@ class Group:
     def __init__(self, attributes: Sequence[Attribute], *, unique: bool) -> None:
         from scipy.cluster.hierarchy import linkage
 
-        positions = [i for i, a in enumerate(attributes) if a.count and _is_unique(a) == unique]
-        describe = _unique_features if unique else _non_unique_features
-        features = np.array([describe(attributes[i]) for i in positions]).reshape(-1, FEATURE_COUNT)
+        positions = [i for i, a in enumerate(attributes) if a.count and a.is_unique == unique]
+        features = np.array([attributes[i].features for i in positions]).reshape(-1, FEATURE_COUNT)
         order = np.lexsort(features.T)  # so that ties do not go by the order of the columns
         self._positions = np.array(positions, int)[order]
         self._features = _normalised(features[order])
         self._merges = linkage(self._features, "average") if len(order) > 1 else np.zeros((0, 4))
         self._correlations = None
         if positions and not unique:
-            numbers = np.array([_as_numbers(attributes[i]) for i in self._positions])
+            numbers = np.array([attributes[i].as_numbers() for i in self._positions])
             self._correlations = np.nan_to_num(correlations(numbers))
 
     def clustering(self, cut: Cut) -> Clustering:
@@ -84,42 +77,6 @@ class Group:
 
 def groups_of(attributes: Sequence[Attribute]) -> tuple[Group, Group]:
     return Group(attributes, unique=True), Group(attributes, unique=False)
-
-
-def _is_unique(attribute: Attribute) -> bool:
-    return not attribute.is_real and len(attribute.values) == attribute.count
-
-
-def _unique_features(attribute: Attribute) -> list[float]:
-    letters = attribute.values.view(np.uint8).reshape(len(attribute.values), -1)
-    lengths = _STARTS_CHARACTER[letters].sum(axis=1)
-    return [
-        (_IS_NOT_ALPHABETIC[letters].sum(axis=1) / lengths.clip(1)).max(),
-        _IS_WHITE_SPACE[letters].sum(axis=1).max(),
-        lengths.max(),
-        *_statistics(lengths),
-    ]
-
-
-def _non_unique_features(attribute: Attribute) -> list[float]:
-    is_binary = not attribute.is_real and len(attribute.values) <= 2
-    is_integer = not attribute.is_real and not is_binary
-    numbers = _as_numbers(attribute)[attribute.codes >= 0]
-    return [attribute.is_real, is_integer, is_binary, *_statistics(numbers)]
-
-
-def _as_numbers(attribute: Attribute) -> Array:
-    """Nominal values are numbered from 1 in alphabetical order."""
-    if attribute.is_numeric:
-        return attribute.per_row(attribute.numbers.clip(-_LARGEST_NUMBER, _LARGEST_NUMBER))
-    return attribute.per_row(np.arange(1.0, len(attribute.values) + 1))
-
-
-def _statistics(numbers: Array) -> list[float]:
-    """The average, the variance and the coefficient of variation."""
-    average, deviation = numbers.mean(), numbers.std() if np.ptp(numbers) else 0.0
-    is_centred = abs(average) <= TOLERANCE * deviation
-    return [average, deviation**2, 0.0 if is_centred else deviation / abs(average)]
 
 
 def _normalised(features: Array) -> Array:

@@ -13,18 +13,30 @@ def correlations(numbers: Array) -> Array:
     NaN where either is constant there.
     """
     is_known = ~np.isnan(numbers)
-    known = is_known.astype(float)
-    scaled = _at_most_one(np.where(is_known, numbers, 0))
-    means = scaled.sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True).clip(1)
-    centred = _at_most_one((scaled - means) * known)
-    shared = (known @ known.T).clip(1)
-    shared_means = centred @ known.T / shared
-    variances = centred**2 @ known.T / shared - shared_means**2
+    centred = np.where(is_known, numbers, 0)
+    _scale_to_one(centred)
+    centred -= centred.sum(axis=1, keepdims=True) / is_known.sum(axis=1, keepdims=True).clip(1)
+    centred *= is_known
+    _scale_to_one(centred)
+    has_gaps = ~is_known.all(axis=1)
+    known = is_known[has_gaps].astype(float)
+
+    def sums(terms: Array) -> Array:
+        """Of each row of `terms`, over the known places of each row of `numbers`."""
+        result = terms.sum(axis=1, keepdims=True, dtype=float).repeat(len(numbers), axis=1)
+        if len(known):
+            result[:, has_gaps] = terms @ known.T
+        return result
+
+    shared = sums(is_known).clip(1)
+    shared_means = sums(centred) / shared
+    variances = sums(centred**2) / shared - shared_means**2
     variances[variances < _FLAT] = np.nan
     covariances = centred @ centred.T / shared - shared_means * shared_means.T
     return (covariances / np.sqrt(variances * variances.T)).clip(-1, 1)
 
 
-def _at_most_one(numbers: Array) -> Array:
-    largest = np.abs(numbers).max(axis=1, keepdims=True)
-    return numbers / np.where(largest > 0, largest, 1)
+def _scale_to_one(numbers: Array) -> None:
+    """Each row, in place, so that no square overflows."""
+    largest = np.maximum(numbers.max(axis=1), -numbers.min(axis=1))
+    numbers /= np.where(largest > 0, largest, 1)[:, None]

@@ -8,8 +8,9 @@ import numpy as np
 from attrudf.errors import DamagedData
 from attrudf.names import literal
 from attrudf.signature import Array, decode, encode
-from attrudf.subjects.clusters import FEATURE_COUNT, Cut
+from attrudf.subjects.clusters import Cut
 from attrudf.subjects.networks import LARGEST_LOG_ODDS
+from attrudf.subjects.paper_features import FEATURE_COUNT
 from attrudf.subjects.relations import RELATION_NAMES, STEPS, UNKNOWN
 from attrudf.subjects.subject import Subject, Summary
 from attrudf.subjects.thresholds import LearntGroup

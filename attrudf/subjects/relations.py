@@ -76,10 +76,12 @@ def _dependences(codes: Array) -> Array:
     counts = [np.bincount(column + 1) for column in codes]
     chance = np.array([(count * (count - 1)).sum() / max(rows * (rows - 1), 1) for count in counts])
     chance[chance == 1] = np.nan
+    by_row = np.ascontiguousarray(codes.T)  # whole rows are quick to gather
     for i, column in enumerate(codes):
         order = column.argsort(kind="stable")
         repeats = np.flatnonzero(np.diff(column[order]) == 0)
         if len(repeats) and not np.isnan(chance[i]):
-            agreement = (codes[:, order[repeats]] == codes[:, order[repeats + 1]]).mean(axis=1)
+            agrees = by_row[order[repeats]] == by_row[order[repeats + 1]]
+            agreement = agrees.sum(axis=0, dtype=np.int16) / len(repeats)
             result[i] = ((agreement - chance) / (1 - chance)).clip(0)
     return result

@@ -4,6 +4,7 @@ from __future__ import annotations  # numpy.random is slow to import, and seldom
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cmp_to_key
 
 import numpy as np
 
@@ -20,11 +21,23 @@ Change = Callable[[list[Attribute], Array, "np.random.RandomState"], list[Attrib
 
 def make_variants(prototype: Sequence[Attribute]) -> Iterator[list[Attribute]]:
     random = np.random.RandomState(0)  # whose numbers, unlike a Generator's, never change
-    columns = sorted((a for a in prototype if a.count), key=lambda a: a.spelt().tolist())
+    columns = _in_order_of_content([attribute for attribute in prototype if attribute.count])
     changes: list[Change] = [_drop, _add, _change_units, _change_formats]
     for change in changes * _VARIANTS_OF_EACH_CHANGE:
         chosen = random.permutation(len(columns)) < max(_CHANGED_SHARE * len(columns), 1)
         yield change(columns, chosen, random)
+
+
+def _in_order_of_content(columns: list[Attribute]) -> list[Attribute]:
+    """By the first row in which two differ, so that the table's own order does not count."""
+    spelt = {column: column.spelt() for column in columns}
+
+    def compare(one: Attribute, other: Attribute) -> int:
+        row = (spelt[one] != spelt[other]).argmax()
+        own, theirs = spelt[one][row], spelt[other][row]
+        return int(own > theirs) - int(own < theirs)
+
+    return sorted(columns, key=cmp_to_key(compare))
 
 
 def _drop(columns: list[Attribute], chosen: Array, _: np.random.RandomState) -> list[Attribute]:
@@ -66,9 +79,11 @@ def _reformatted(column: Attribute, random: np.random.RandomState) -> Attribute:
     """Amounts lose their fractions; other values gain a prefix, or lose their separators."""
     if column.is_real:
         return replace(column, numbers=np.rint(column.numbers))
-    spelt = column.spelt()
+    values = column.values
     if random.randint(2):
-        return Attribute.of(np.where(column.codes < 0, b"", np.strings.add(b"A-", spelt)))
-    for separator in (b"-", b"/", b" "):
-        spelt = np.strings.replace(spelt, separator, b"")
-    return Attribute.of(spelt)
+        values = np.strings.add(b"A-", values)
+    else:
+        for separator in (b"-", b"/", b" "):
+            values = np.strings.replace(values, separator, b"")
+    distinct = Attribute.of(values)  # with a row for each old value
+    return replace(distinct, codes=np.append(distinct.codes, -1)[column.codes])
