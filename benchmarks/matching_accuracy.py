@@ -13,15 +13,9 @@ import numpy as np
 from attrudf.matching.network import shipped_model, to_confidences
 from attrudf.matching.tables import SUGGESTED
 from attrudf.signature import Array
-from benchmarks.fitting.calibration import Scored, fit_calibration, score_suites
+from benchmarks.fitting.calibration import Scored, best_pairs, fit_calibration, score_suites
 
 _BANDS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 1)
-
-
-def best_pairs(confidences: Array, truth: Array) -> tuple[Array, Array]:
-    """For each target column, its best confidence and whether that pair is true."""
-    best = confidences.argmax(axis=0), np.arange(confidences.shape[1])
-    return confidences[best], truth[best]
 
 
 def figures(confidences: Array, truth: Array) -> tuple[float, float, float]:

@@ -10,6 +10,7 @@ import duckdb
 
 import attrudf
 from attrudf.matching import paper
+from attrudf.matching.tables import SUGGESTED
 from attrudf.names import identifier, literal, reference
 from attrudf.signature import Texts, compute_signatures, decode
 from benchmarks.fitting.corpus import folders, key_families
@@ -67,7 +68,9 @@ def _keys(connection, keys, families) -> None:
         sql = "SELECT match, confidence FROM suggest_matches(?, min_confidence => 0)"
         found = connection.execute(sql, [name]).fetchall()
         first.append(families.get(found[0][0]) == families[name])
-        offered += [(c, families.get(match) == families[name]) for match, c in found if c >= 0.5]
+        offered += [
+            (c, families.get(match) == families[name]) for match, c in found if c >= SUGGESTED
+        ]
     print(f"{len(keys)} keys: the first match is of the key's family for {mean(first):.1%}")
     print(
         f"  {len(offered)} suggestions, mean confidence {mean(c for c, _ in offered):.2f},"

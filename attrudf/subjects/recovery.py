@@ -75,27 +75,29 @@ def choose_names(features: Features, log_odds: Array) -> tuple[Array, Array, Fea
     """The columns and names of which most should be right, and the features of each such pair."""
     shares = soft_assignment(log_odds, unmatched=_UNPAIRED)
     rows, columns = best_assignment(shares)
-    return (
-        rows,
-        columns,
-        {
-            "log_odds": log_odds[rows, columns],
-            "share": to_log_odds(shares[rows, columns]),
-            "best_log_odds": features["best_log_odds"][rows, columns],
-            "best_of_any_name": features["best_log_odds"].max(axis=1)[rows],
-            "share_of_any_name": to_log_odds(shares.sum(axis=1).clip(max=1))[rows],
-            "names_alike": np.log1p(sigmoid(features["best_log_odds"]).sum(axis=1))[rows],
-            "common_nearby": features["common_nearby"][0, columns],
-            "width_gap": features["width_gap"],
-            "mean_confidence": sigmoid(log_odds[rows, columns]).mean(),
-            "has_no_values": features["has_no_values"][rows, 0],
-        },
-    )
+    chosen = {
+        "log_odds": log_odds[rows, columns],
+        "share": to_log_odds(shares[rows, columns]),
+        "best_log_odds": features["best_log_odds"][rows, columns],
+        "best_of_any_name": features["best_log_odds"].max(axis=1)[rows],
+        "share_of_any_name": to_log_odds(shares.sum(axis=1).clip(max=1))[rows],
+        "names_alike": np.log1p(sigmoid(features["best_log_odds"]).sum(axis=1))[rows],
+        "common_nearby": features["common_nearby"][0, columns],
+        "width_gap": features["width_gap"],
+        "mean_confidence": sigmoid(log_odds[rows, columns]).mean(),
+        "has_no_values": features["has_no_values"][rows, 0],
+    }
+    return rows, columns, chosen
+
+
+def plain_header(name: str) -> str:
+    """Without case or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _header_keys(names: Sequence[str]) -> list[str]:
     """The same for 'Last Update' and 'last_update', unless one table has both."""
-    keys = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    keys = [plain_header(name) for name in names]
     uses = Counter(keys)
     return [
         key if key and uses[key] == 1 else f" {name}" for key, name in zip(keys, names, strict=True)

@@ -13,7 +13,7 @@ from attrudf.matching.context import table_logits
 from attrudf.matching.network import Network, sigmoid
 from attrudf.matching.pairs import judge_pairs
 from attrudf.signature import Array
-from benchmarks.fitting.corpus import folders, profile, read_table, records
+from benchmarks.fitting.corpus import folders, profile, read_table, true_matches
 
 _KNEE = 1.0  # the logit above which labels disagree with the model more than it expects
 _WORTH_FITTING = -2.0
@@ -32,7 +32,7 @@ def score_suites(root: Path, pair: Network, table: Network, review: Network) -> 
     """Each labelled case, with its names and without."""
     for case in (case for suite in folders(root) for case in folders(suite)):
         source, target = (read_table(case / f"{side}.parquet") for side in ("source", "target"))
-        labels = {(r["source_column"], r["target_column"]) for r in records(case / "truth.csv")}
+        labels = set(true_matches(case))
         truth = np.array([[(s.name, t.name) in labels for t in target] for s in source])
         profiles = profile("", source), profile("", target)
         for has_names in (True, False):
@@ -41,15 +41,21 @@ def score_suites(root: Path, pair: Network, table: Network, review: Network) -> 
             yield Scored(case.parent.name, has_names, logits, truth)
 
 
+def best_pairs(scores: Array, truth: Array) -> tuple[Array, Array]:
+    """For each target column, its best score and whether that pair is true."""
+    best = scores.argmax(axis=0), np.arange(scores.shape[1])
+    return scores[best], truth[best]
+
+
 def fit_calibration(cases: Sequence[Scored]) -> Network:
     """A rising line with one bend, fitted to each target column's best pair."""
     sizes = Counter(case.suite for case in cases)
     parts = []
     for case in cases:
-        best = case.logits.argmax(axis=0), np.arange(case.logits.shape[1])
-        kept = case.logits[best] > _WORTH_FITTING
+        best, is_true = best_pairs(case.logits, case.truth)
+        kept = best > _WORTH_FITTING
         weights = np.full(kept.sum(), 1 / sizes[case.suite] / max(kept.sum(), 3))
-        parts.append((case.logits[best][kept], case.truth[best][kept], weights))
+        parts.append((best[kept], is_true[kept], weights))
     logits, truth, weights = map(np.concatenate, zip(*parts, strict=True))
 
     def loss(numbers: Array) -> float:

@@ -53,6 +53,11 @@ def records(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def true_matches(case: Path) -> list[tuple[str, str]]:
+    """The names of a source and a target column."""
+    return [(row["source_column"], row["target_column"]) for row in records(case / "truth.csv")]
+
+
 def read_table(path: Path) -> list[Raw]:
     rows = pq.read_table(path)
     if len(rows) > SAMPLE_ROWS:

@@ -17,6 +17,16 @@ from benchmarks.fitting.corpus import Raw, as_text
 
 Respelling = Callable[[str], str]
 
+_NAME_CHANGES = {
+    "shorten": 2.5,
+    "drop": 3,
+    "qualify": 2,
+    "add": 4,
+    "related": 3,
+    "reverse": 0.7,
+    "initials": 0.4,
+    "unrelated": 1,
+}
 _QUALIFIERS = ["name", "code", "value", "label", "text", "type", "total", "main", "info", "item"]
 _DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y", "%d-%b-%y", "%B %d, %Y", "%Y", "%Y%m%d", "%Y-%m", "%b %Y"]
 _NUMBER_FORMATS = [
@@ -27,7 +37,11 @@ _UNITS = [0.001, 0.01, 100, 1000, 1e-6, 2.54, 0.3048, 1.609]
 _FILLINGS = ["n/a", "unknown", "-", "", "none", "0", "Not Reported"]
 
 
-def random_word(rng: Random) -> str:
+def weighted_choice(rng: Random, **weights: float) -> str:
+    return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def _random_word(rng: Random) -> str:
     return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9)))
 
 
@@ -60,23 +74,23 @@ def disguise_name(raw: Raw, table: str, rng: Random) -> str:
     words = list(name_words(raw.name)) or [raw.name]
     for _ in range(rng.choice([1, 1, 2, 3])):
         place = rng.randrange(len(words))
-        match rng.choices(range(8), [2.5, 3, 2, 4, 3, 0.7, 0.4, 1])[0]:
-            case 0:
+        match weighted_choice(rng, **_NAME_CHANGES):
+            case "shorten":
                 words = [_shortened(word, rng) for word in words]
-            case 1 if len(words) > 1:
+            case "drop" if len(words) > 1:
                 del words[rng.choice([0, place])]
-            case 1 | 2:
+            case "drop" | "qualify":
                 words.insert(rng.choice([0, len(words)]), rng.choice(_QUALIFIERS))
-            case 3:
+            case "add":
                 added = [*name_words(table), common_word(rng), common_word(rng)]
                 words.insert(rng.choice([0, 0, len(words)]), rng.choice(added))
-            case 4:
+            case "related":
                 words[place] = rng.choice(_related(words[place]))
-            case 5:
+            case "reverse":
                 words.reverse()
-            case 6 if len(words) > 1:
+            case "initials" if len(words) > 1:
                 words = ["".join(word[0] for word in words)]
-            case 7:
+            case "unrelated":
                 words = [common_word(rng) for _ in range(rng.randint(1, 2))]
     return rng.choices(["_", ""], [6, 1])[0].join(words)
 
@@ -178,4 +192,4 @@ def as_labels(raw: Raw, rng: Random) -> Raw:
 def cryptic_name(rng: Random) -> str:
     """One that says nothing of the column, or the wrong thing."""
     word = common_word(rng)
-    return rng.choice([random_word(rng), random_word(rng)[:3], word, _shortened(word, rng), "c1"])
+    return rng.choice([_random_word(rng), _random_word(rng)[:3], word, _shortened(word, rng), "c1"])

@@ -15,6 +15,7 @@ from attrudf.signature import Array, Kind, Texts, compute_signatures
 from benchmarks.fitting import disguises
 from benchmarks.fitting.concepts import Invention
 from benchmarks.fitting.corpus import Case, Original, key_families, profile, read_table
+from benchmarks.fitting.disguises import weighted_choice
 from benchmarks.fitting.made_cases import some_rows
 
 FALSE, TRUE, UNKNOWN = 0, 1, -1
@@ -29,6 +30,15 @@ class Lookup:
     answers: Array  # FALSE, TRUE or UNKNOWN
     tables: Array
     is_sibling: Array
+
+
+@dataclass(frozen=True)
+class _Hidden:
+    """Columns to be put among those of the crowd."""
+
+    columns: Columns
+    truth: Array
+    tables: Array
 
 
 class Crowd:
@@ -65,9 +75,7 @@ class Crowd:
         keys = np.flatnonzero(self.is_filled & (self.families >= 0))
         ordinary = np.flatnonzero(self.is_filled & self.has_keys)
         for _ in range(count):
-            kind = rng.choices(["key", "any", "typed", "planted", "invented"], [3, 1.5, 2, 3, 2.5])[
-                0
-            ]
+            kind = weighted_choice(rng, key=3, any=1.5, typed=2, planted=3, invented=2.5)
             if kind == "planted":
                 yield self._planted(next(cases), rng)
             elif kind == "invented":
@@ -94,7 +102,7 @@ class Crowd:
 
     def _stored(self, index: int, rng: Random) -> Lookup:
         query, raw = self.columns[np.array([index])], self.raws[index]
-        look = rng.choices(["plain", "renamed", "cryptic", "nameless"], [4, 2, 2, 2])[0]
+        look = weighted_choice(rng, plain=4, renamed=2, cryptic=2, nameless=2)
         if look in ("renamed", "cryptic"):
             name = disguises.disguise_name(raw, "", rng)
             raw = replace(raw, name=name if look == "renamed" else disguises.cryptic_name(rng))
@@ -104,10 +112,11 @@ class Crowd:
             query = Columns.of(profile(table_name, [raw]).columns)
         chosen = self._some(rng, self.databases == self.databases[index])
         chosen = chosen[chosen != index]
-        lookup = Lookup(
-            *(query, self.columns[chosen], self._answers(index, is_named=look == "plain")[chosen]),
-            *(self.tables[chosen], self.tables[chosen] == self.tables[index]),
+        answers, tables = (
+            self._answers(index, is_named=look == "plain")[chosen],
+            self.tables[chosen],
         )
+        lookup = Lookup(query, self.columns[chosen], answers, tables, tables == self.tables[index])
         return _nameless(lookup) if look == "nameless" else lookup
 
     def _typed(self, index: int, rng: Random) -> Lookup:
@@ -130,38 +139,42 @@ class Crowd:
                     [self.columns[chosen[:-1]], Columns.of(profile("", [rest]).columns)]
                 )
         query = Columns.of_signature(compute_signatures([Texts.of(values)])[0])
-        return Lookup(query, candidates, answers[chosen], self.tables[chosen], chosen < 0)
+        no_siblings = np.zeros(len(chosen), bool)
+        return Lookup(query, candidates, answers[chosen], self.tables[chosen], no_siblings)
 
     def _planted(self, case: Case, rng: Random) -> Lookup:
         """One column of a made case, with the other table of that case hidden in the crowd."""
         target = rng.choice([*np.flatnonzero(case.truth.any(axis=0)), 0])
         sources = case.source.columns
         names = [sources[row].column.name for row in np.flatnonzero(case.truth[:, target])]
-        chosen = self._some(rng, np.zeros(len(self.raws), bool))
-        answers = np.full(len(self.raws), FALSE)
-        for name in (*names, case.target.columns[target].column.name):
-            answers[self._namesakes[_gist(name)]] = UNKNOWN
-        tables = np.append(self.tables[chosen], np.full(len(sources), -1))
-        lookup = Lookup(
-            Columns.of([case.target.columns[target]]),
-            Columns.join([self.columns[chosen], Columns.of(sources)]),
-            *(np.append(answers[chosen], case.truth[:, target]), tables, tables < -1),
+        query = case.target.columns[target]
+        hidden = _Hidden(Columns.of(sources), case.truth[:, target], np.zeros(len(sources), int))
+        lookup = self._among_strangers(
+            Columns.of([query]), hidden, [*names, query.column.name], rng
         )
         return _nameless(lookup) if rng.random() < 0.2 else lookup
 
     def _invented(self, invention: Invention, rng: Random) -> Lookup:
         """Made-up values, with columns of their kind hidden in the crowd, each in its own table."""
+        query = Columns.of_signature(compute_signatures([Texts.of(invention.values)])[0])
+        columns = Columns.join(
+            [Columns.of(profile("", [raw]).columns) for raw in invention.columns]
+        )
+        hidden = _Hidden(columns, np.array(invention.truth), np.arange(len(columns)))
+        return self._among_strangers(query, hidden, invention.names, rng)
+
+    def _among_strangers(
+        self, query: Columns, hidden: _Hidden, names: list[str], rng: Random
+    ) -> Lookup:
+        """The crowd gives false answers, but for columns called much like one of `names`."""
         chosen = self._some(rng, np.zeros(len(self.raws), bool))
         answers = np.full(len(self.raws), FALSE)
-        for name in invention.names:
+        for name in names:
             answers[self._namesakes[_gist(name)]] = UNKNOWN
-        hidden = Columns.join([Columns.of(profile("", [raw]).columns) for raw in invention.columns])
-        tables = np.append(self.tables[chosen], -1 - np.arange(len(hidden)))
-        return Lookup(
-            Columns.of_signature(compute_signatures([Texts.of(invention.values)])[0]),
-            Columns.join([self.columns[chosen], hidden]),
-            *(np.append(answers[chosen], invention.truth), tables, np.zeros(len(tables), bool)),
-        )
+        candidates = Columns.join([self.columns[chosen], hidden.columns])
+        answers = np.append(answers[chosen], hidden.truth)
+        tables = np.append(self.tables[chosen], -1 - hidden.tables)
+        return Lookup(query, candidates, answers, tables, np.zeros(len(tables), bool))
 
     def _some(self, rng: Random, is_kept: Array) -> Array:
         """Those columns and, at times, whole tables from elsewhere."""

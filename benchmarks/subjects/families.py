@@ -1,4 +1,4 @@
-"""Families of tables that share a subject, from the three folders of the corpus.
+"""Families of tables that share a subject, in five groups made from the corpus.
 
 subjects   real files, published separately
 disguised  some of the same files, disguised
@@ -7,7 +7,6 @@ narrow     two or three columns of the families above
 matching   pairs of tables from separate sources, renamed by their known matches
 """
 
-import csv
 import random
 import re
 from collections.abc import Iterator
@@ -22,8 +21,10 @@ import pyarrow.parquet as pq
 from attrudf.engines.arrow import to_texts
 from attrudf.signature import Array, compute_signatures
 from attrudf.subjects.attributes import Attribute, read_attributes
+from attrudf.subjects.recovery import plain_header
 from attrudf.subjects.relations import relate
 from attrudf.subjects.subject import Summary
+from benchmarks.fitting.corpus import folders, true_matches
 from benchmarks.subjects.disguises import disguised
 
 _PARTS = 6
@@ -93,15 +94,11 @@ def read_families(corpus: Path) -> list[Family]:
 
 def folded(header: str) -> str:
     """A header without case or punctuation; empty where the file had none."""
-    return "" if re.fullmatch(r"column\d+", header) else re.sub(r"[\W_]", "", header.casefold())
-
-
-def _folders(root: Path) -> list[Path]:
-    return sorted(path for path in root.iterdir() if path.is_dir())
+    return "" if re.fullmatch(r"column\d+", header) else plain_header(header)
 
 
 def _published(root: Path) -> Iterator[Family]:
-    for folder in _folders(root):
+    for folder in folders(root):
         tables = [pq.read_table(path) for path in sorted(folder.glob("*.parquet"))]
         yield Family(root.name, folder.name, folder.name, list(map(File, tables)))
         rng = random.Random(folder.name)
@@ -111,7 +108,7 @@ def _published(root: Path) -> Iterator[Family]:
 
 
 def _split(root: Path) -> Iterator[Family]:
-    for database in _folders(root):
+    for database in folders(root):
         rng = random.Random(database.name)
         paths = [
             path
@@ -163,9 +160,8 @@ def _narrowed(family: Family) -> Iterator[Family]:
 
 
 def _paired(root: Path) -> Iterator[Family]:
-    for case in (case for suite in _SUITES_OF_ONE_SUBJECT for case in _folders(root / suite)):
-        with (case / "truth.csv").open(encoding="utf-8", newline="") as file:
-            matches = {row["source_column"]: row["target_column"] for row in csv.DictReader(file)}
+    for case in (case for suite in _SUITES_OF_ONE_SUBJECT for case in folders(root / suite)):
+        matches = dict(true_matches(case))
         names = {target: source for source, target in matches.items()}
         source, target = (
             pq.read_table(case / f"{side}.parquet")[: max(_PART_ROWS)]

@@ -29,7 +29,7 @@ from attrudf.subjects.recovery import choose_names, name_features
 from attrudf.subjects.thresholds import Verdict, judge, set_thresholds
 from attrudf.subjects.weighing import steadiness_of, subject_features
 from benchmarks.subjects.families import Family, File, read_families
-from benchmarks.subjects.training import Sample, Shape, fit_scorer
+from benchmarks.subjects.training import Constraints, Sample, fit_scorer
 from benchmarks.subjects.trials import Trial, drawn_trials, same_columns, trial_weights
 
 Pair = tuple[File, File]  # a table and an example
@@ -40,15 +40,15 @@ _VERDICT_STRIDE = 23  # the published method is slow, and its confidence needs f
 _FALSE_PAIRS_OF_A_COLUMN = 6  # drawn from the many, and weighted to make up for the rest
 
 _DISTANCES = r"^(?!values_|words_|range_|same_)"
-_SHAPES = {
-    "likeness": Shape(_DISTANCES, r"compared|has_", 5e-3),
-    "kinship": Shape(_DISTANCES, r"compared|has_", 1e-2),
-    "round": Shape(r"mismatch|excess|behind", r"support|typical|paired|width", 1e-3),
-    "subject": Shape(r"usual", r"has_|narrow", 3e-3),
-    "name": Shape(r"^$", r"uses|has_|gap", 1e-3),
-    "chosen name": Shape(r"^$", r"has_|gap|alike", 1e-3),
-    "known column": Shape(r"^$", r"has_|gap", 1e-3),
-    "verdict": Shape(r"excess", r"has_", 1e-3),
+_CONSTRAINTS = {
+    "likeness": Constraints(_DISTANCES, r"compared|has_", 5e-3),
+    "kinship": Constraints(_DISTANCES, r"compared|has_", 1e-2),
+    "round": Constraints(r"mismatch|excess|behind", r"support|typical|paired|width", 1e-3),
+    "subject": Constraints(r"usual", r"has_|narrow", 3e-3),
+    "name": Constraints(r"^$", r"uses|has_|gap", 1e-3),
+    "chosen name": Constraints(r"^$", r"has_|gap|alike", 1e-3),
+    "known column": Constraints(r"^$", r"has_|gap", 1e-3),
+    "verdict": Constraints(r"excess", r"has_", 1e-3),
 }
 
 
@@ -79,7 +79,7 @@ def fit_alignment(trials: Sequence[Trial], scorers: Scorers) -> Alignments:
     }
     features = _pair_features([*(weights | among_examples)])
     samples = (Sample(features[pair], *truths[pair]) for pair in truths)
-    scorers["likeness"] = fit_scorer(samples, _SHAPES["likeness"])
+    scorers["likeness"] = fit_scorer(samples, _CONSTRAINTS["likeness"])
     likeness = {pair: scorers["likeness"].log_odds(own) for pair, own in features.items()}
 
     def paired() -> Iterator[Sample]:
@@ -88,7 +88,7 @@ def fit_alignment(trials: Sequence[Trial], scorers: Scorers) -> Alignments:
             chosen = {name: feature[cells] for name, feature in features[pair].items()}
             yield Sample(chosen, np.array(pair in own), np.array(weight / len(cells[0])))
 
-    scorers["kinship"] = fit_scorer(paired(), _SHAPES["kinship"])
+    scorers["kinship"] = fit_scorer(paired(), _CONSTRAINTS["kinship"])
     alignments = {
         (a, b): by_signatures(
             a.summary, b.summary, likeness[a, b], scorers["kinship"].log_odds(own)
@@ -97,7 +97,7 @@ def fit_alignment(trials: Sequence[Trial], scorers: Scorers) -> Alignments:
     }
     for name in ROUNDS:
         samples = (Sample(context_features(alignments[pair]), *truths[pair]) for pair in truths)
-        scorers[name] = fit_scorer(samples, _SHAPES["round"])
+        scorers[name] = fit_scorer(samples, _CONSTRAINTS["round"])
         for pair, alignment in alignments.items():
             alignments[pair] = rescored(alignment, scorers[name])
     return alignments
@@ -137,7 +137,7 @@ def fit_detection(trials: Sequence[Trial], alignments: Alignments, scorers: Scor
             for a in trial.examples
         ]
         features.append(subject_features(own, steadiness))
-    scorers["subject"] = fit_scorer(_of_subjects(trials, features), _SHAPES["subject"])
+    scorers["subject"] = fit_scorer(_of_subjects(trials, features), _CONSTRAINTS["subject"])
 
 
 def _of_subjects(trials: Sequence[Trial], features: Sequence[Features]) -> Iterator[Sample]:
@@ -156,7 +156,7 @@ def fit_recovery(trials: Sequence[Trial], alignments: Alignments, scorers: Score
         Sample(features, *_truth(trial.family, trial.file, names, weight))
         for trial, weight, names, features in cases
     )
-    scorers["name"] = fit_scorer(samples, _SHAPES["name"])
+    scorers["name"] = fit_scorer(samples, _CONSTRAINTS["name"])
 
     right, seen = [], []
     for trial, weight, names, features in cases:
@@ -166,14 +166,14 @@ def fit_recovery(trials: Sequence[Trial], alignments: Alignments, scorers: Score
         is_seen = same[rows].any(axis=1)
         is_labelled = is_seen | known[rows].all(axis=1)
         seen.append(Sample(own, is_seen, is_labelled * weight / len(rows)))
-    scorers["chosen name"] = fit_scorer(right, _SHAPES["chosen name"])
-    scorers["known column"] = fit_scorer(seen, _SHAPES["known column"])
+    scorers["chosen name"] = fit_scorer(right, _CONSTRAINTS["chosen name"])
+    scorers["known column"] = fit_scorer(seen, _CONSTRAINTS["known column"])
 
 
 def fit_verdict(trials: Sequence[Trial], scorers: Scorers) -> None:
     """The confidence that goes with a verdict of the published method."""
     features = [_published_verdict(trial).features() for trial in trials]
-    scorers["verdict"] = fit_scorer(_of_subjects(trials, features), _SHAPES["verdict"])
+    scorers["verdict"] = fit_scorer(_of_subjects(trials, features), _CONSTRAINTS["verdict"])
 
 
 def _published_verdict(trial: Trial) -> Verdict:

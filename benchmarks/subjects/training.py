@@ -29,18 +29,18 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Shape:
-    """Patterns of the names of features. All others can only raise the score."""
+class Constraints:
+    """By patterns of their names, how features may move the score. The rest can only raise it."""
 
     lowering: str
     free: str
-    decay: float
+    decay: float  # of the weights
 
     def direction(self, name: str) -> int:
         return 0 if re.search(self.free, name) else -1 if re.search(self.lowering, name) else 1
 
 
-def fit_scorer(samples: Iterable[Sample], shape: Shape) -> Scorer:
+def fit_scorer(samples: Iterable[Sample], constraints: Constraints) -> Scorer:
     rows, labels, weights = [], [], []
     for sample in samples:
         names, inputs = list(sample.features), stacked(list(sample.features.values()))
@@ -49,7 +49,7 @@ def fit_scorer(samples: Iterable[Sample], shape: Shape) -> Scorer:
         rows.append(inputs[:, kept].T)
         labels.append(own_labels[kept])
         weights.append(own_weights[kept])
-    basis, directions = _basis(names, shape)
+    basis, directions = _basis(names, constraints)
     inputs = np.concatenate(rows) @ basis
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0) + _LEAST_SCALE
     standard = np.c_[(inputs - mean) / scale, np.ones(len(inputs), np.float32)]
@@ -60,7 +60,9 @@ def fit_scorer(samples: Iterable[Sample], shape: Shape) -> Scorer:
         batches = rng.choice(len(chances), (_STEPS, _BATCH), p=chances / chances.sum())
         start = rng.normal(0, 0.1, (len(mean) + 1, _UNITS)).astype(np.float32)
         members.append(
-            _descend(start, standard, np.concatenate(labels), batches, directions, shape.decay)
+            _descend(
+                start, standard, np.concatenate(labels), batches, directions, constraints.decay
+            )
         )
     hidden = np.hstack([member[0] for member in members])
     first = np.vstack(
@@ -70,10 +72,10 @@ def fit_scorer(samples: Iterable[Sample], shape: Shape) -> Scorer:
     return Scorer(np.array(names), pruned_network(first.T, second[None]))
 
 
-def _basis(names: Sequence[str], shape: Shape) -> tuple[Array, Array]:
+def _basis(names: Sequence[str], constraints: Constraints) -> tuple[Array, Array]:
     """The least and the most of a figure become their gap, which lowers, and their free sum."""
     basis = np.eye(len(names), dtype=np.float32)
-    directions = np.array([shape.direction(name) for name in names])
+    directions = np.array([constraints.direction(name) for name in names])
     for least, name in enumerate(names):
         if name.startswith("least_"):
             most = names.index(name.replace("least_", "most_"))
@@ -91,7 +93,7 @@ def _descend(
     bias = np.zeros(1, np.float32)
     moments = [np.zeros((2, *part.shape), np.float32) for part in (hidden, bias)]
     for step, rows in enumerate(batches, start=1):
-        batch = inputs[rows]
+        batch, rate = inputs[rows], _RATE * (1 - step / len(batches))
         units = np.maximum(batch @ hidden, 0)
         errors = (sigmoid(units @ _SIGNS + bias) - labels[rows]) / len(rows)
         gradients = (
@@ -101,11 +103,6 @@ def _descend(
         for part, gradient, (mean, square) in zip((hidden, bias), gradients, moments, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
-            part -= (
-                _RATE
-                * (1 - step / len(batches))
-                * mean
-                / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-            )
+            part -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
         hidden[hidden * allowed < 0] = 0
     return hidden, bias
