@@ -212,7 +212,7 @@ def test_mistakes_are_named(db):
     db.rows("SELECT * FROM learn_subject('payroll', 't')")
     for call, message, sqlstate in [
         ("learn_subject(' ', 't')", "subject must not be empty", "22023"),
-        ("learn_subject('payroll', 't', clusters => 0)", "1 or more, not 0", "22023"),
+        ("learn_subject('payroll', 't', clusters => 0)", "at least 1, not 0", "22023"),
         ("learn_subject('payroll', 't', stop_at => 'x')", "unknown stop_at 'x'", "22023"),
         ("learn_subject('payroll', 't', ARRAY['empty'])", "empty has no values", "22023"),
         ("learn_subject('payroll', 't', ARRAY['gone'])", "gone.* does not exist", "42P01"),

@@ -48,7 +48,7 @@ class Conversion:
             self.values[None if value is None else change(value)] += count
 
     def require(self, pattern: str) -> None:
-        """Spoil the values that do not fit, so that no cast makes something of them."""
+        """Put words before the values that do not fit, so that a later cast fails on them."""
         fits = f"{self.sql} ~ {literal(f'^{pattern}$')}"
         self.apply(
             f"CASE WHEN {fits} THEN {self.sql} ELSE {literal(_UNFIT)} || {self.sql} END",

@@ -42,11 +42,9 @@ def write_statement(
     lines.append("SELECT")
     for column in filled:
         origin = origins[column]
-        conversion = convert(
-            f"{aliases[origin.table.id]}.{identifier(origin.column.name)}",
-            *(origin.values, origin.column, column, dialect),
-            is_key=(column.id,) in target.keys,
-        )
+        sql = f"{aliases[origin.table.id]}.{identifier(origin.column.name)}"
+        is_key = (column.id,) in target.keys
+        conversion = convert(sql, origin.values, origin.column, column, dialect, is_key=is_key)
         name = reference(column.name)
         lines += [_INDENT + comment(f"warning: {name}: {text}") for text in conversion.warnings]
         comma = "" if column is filled[-1] else ","

@@ -109,7 +109,7 @@ class Columns:
 
 
 def _with_labels(signature: Signature, column: Column) -> Signature:
-    """An enum's labels or a CHECK list say more than fewer rows than labels do."""
-    if len(column.labels) <= signature.count or not column.labels:
+    """The labels of an enum or a CHECK list stand in for the values, if they outnumber them."""
+    if len(column.labels) <= signature.count:
         return signature
     return compute_signatures([Texts.of(column.labels, column.kind)])[0]

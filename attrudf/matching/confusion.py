@@ -45,7 +45,7 @@ def distribution_confusion(signatures: Sequence[Signature]) -> Confusion:
         own, counts = signature.values.by_meaning()
         keys[i, : len(own)], shares[i, : len(own)] = own, counts / signature.count
         limits[i] = own[-1] if signature.values.coverage < 1 else limits[i]
-        # Hashed roots of the shares: this gives about Hellinger's distance, a kin of L1.
+        # Roots of the shares, hashed into a vector: Hellinger's distance, a rough stand-in for L1.
         signs = 1 - 2 * (own // VALUE_SKETCH_SIZE % 2)
         np.add.at(rough[i], own % VALUE_SKETCH_SIZE, signs * np.sqrt(counts / counts.sum()))
 
@@ -54,10 +54,8 @@ def distribution_confusion(signatures: Sequence[Signature]) -> Confusion:
         in_both = np.where(keys[one][places] == keys[others], shares[one][places], 0)
         common = np.minimum(in_both, shares[others]).sum(axis=1)
         limit = np.minimum(limits[one], limits[others])[:, None]
-        seen = ((keys[one] <= limit) * shares[one] + (keys[others] <= limit) * shares[others]).sum(
-            axis=1
-        )
-        return (2 - 4 * common / seen).clip(0)
+        seen = (keys[one] <= limit) * shares[one] + (keys[others] <= limit) * shares[others]
+        return (2 - 4 * common / seen.sum(axis=1)).clip(0)
 
     return _confusion(rough, distances, DISTRIBUTION_LIMIT)
 

@@ -12,7 +12,7 @@ from attrudf.signature import Array
 
 Features = dict[str, Array]
 
-_LOGIT_DIGITS = 3  # fewer than rounding errors reach, so that results repeat and equals tie
+_LOGIT_DIGITS = 3  # coarser than rounding errors, so that results repeat and equal pairs tie
 _CASES_AT_A_TIME = 2048  # so that the hidden layer stays in the processor's cache
 _MOST_CERTAIN = 12.0
 

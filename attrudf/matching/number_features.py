@@ -76,11 +76,9 @@ def _rank_gaps(some: Array, others: Array) -> Array:
         cells = distinct.searchsorted(others.T, side) * len(others) + np.arange(len(others))
         np.add.at(rises.ravel(), cells.ravel(), np.int8(1))
     ranks = rises.cumsum(axis=0, dtype=np.int8)[places]
-    own = some.T[:, None]
-    own_ranks = (own > some.T).sum(axis=1, dtype=np.int8) + (own >= some.T).sum(
-        axis=1, dtype=np.int8
-    )
-    return np.abs(ranks - own_ranks[:, :, None])
+    own = some.T
+    half_steps = (own[:, None] > own).view(np.int8) + (own[:, None] >= own)
+    return np.abs(ranks - half_steps.sum(axis=1, dtype=np.int8)[:, :, None])
 
 
 def _signed_log(numbers: Array) -> Array:

@@ -80,6 +80,7 @@ def settle(pairs: Pairs, decided: Array) -> Array:
         return np.zeros(decided.shape)
     is_accepted, is_rejected = decided > 0, decided < 0
     is_taken = is_accepted.any(axis=0) | is_accepted.any(axis=1, keepdims=True)
+    # Decisions steer the other pairs: a column with an accepted match is less likely to have more.
     anchored = np.where(is_taken, np.minimum(pairs.logits, 0), pairs.logits)
     anchored[is_accepted], anchored[is_rejected] = CERTAIN, -CERTAIN
     model = shipped_model()

@@ -157,7 +157,7 @@ def _repetition_figures(values: Sets, counts: Array) -> dict[str, Array]:
 
 
 def _angles(shares: dict[str, Array]) -> dict[str, Array]:
-    """As an angle, a share has the same sampling error wherever it lies."""
+    """The arcsine of the root of each share, whose sampling error is the same for any share."""
     features = shares["features"]
     parts = {
         "letters": np.maximum(features[:, _LOWER], features[:, _UPPER]),

@@ -45,7 +45,7 @@ def _squared_distances(some: Array, others: Array) -> Array:
 
 
 def _divergences(some: Traits, others: Traits) -> Features:
-    """How unlikely the side with fewer values is as a draw from the other, as Bayes would ask."""
+    """How unlikely the side with fewer values is as a draw from the other (Kullback-Leibler)."""
     lean = (1 + np.sign(others.figures["distinct"] - some.figures["distinct"][:, None])) / 2
     features = {}
     for name, own in some.distributions.items():

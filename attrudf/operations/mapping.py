@@ -10,6 +10,8 @@ from attrudf.catalog.links import trusted_links
 from attrudf.errors import InvalidArgument, NotReady
 from attrudf.mapping.joins import Join, find_ways
 from attrudf.mapping.statement import Origin, write_statement
+from attrudf.matching.evidence import ACCEPTED
+from attrudf.matching.tables import SUGGESTED
 from attrudf.names import literal, reference
 from attrudf.operations.declaration import TableToRead, sql_function
 from attrudf.operations.matching_tables import match_tables
@@ -29,7 +31,7 @@ class _Choice(NamedTuple):
 
 @sql_function
 def mapping_sql(
-    catalog: Catalog, source: TableToRead, target: TableToRead, min_confidence: float = 0.5
+    catalog: Catalog, source: TableToRead, target: TableToRead, min_confidence: float = SUGGESTED
 ) -> list[Mapping]:
     """The text of an INSERT ... SELECT that fills the target by the accepted and the suggested
     matches, with casts, joins and warnings. It executes nothing."""
@@ -41,7 +43,7 @@ def mapping_sql(
         )
     choices = {}
     for match in match_tables(catalog, source, target, min_confidence=min_confidence):
-        basis = "accepted" if match.confidence == 1 else f"confidence {match.confidence:.2f}"
+        basis = ACCEPTED if match.confidence == 1 else f"confidence {match.confidence:.2f}"
         choices[destination.column(match.target_column)] = _Choice(
             origin, origin.column(match.source_column), basis
         )
@@ -62,11 +64,8 @@ def mapping_sql(
     if left := [reference(column.name) for column in origin.columns if column not in used]:
         warnings.append(f"not copied from {origin.reference}: {', '.join(left)}")
     origins = _with_samples(catalog, choices, origin)
-    return [
-        Mapping(
-            write_statement(origin, destination, origins, joins, warnings, catalog.source.dialect)
-        )
-    ]
+    dialect = catalog.source.dialect
+    return [Mapping(write_statement(origin, destination, origins, joins, warnings, dialect))]
 
 
 def _add_other_tables(
@@ -95,10 +94,10 @@ def _add_other_tables(
         if decision.source not in columns or decision.target not in columns:
             continue
         (table, column), (_, wanted) = columns[decision.source], columns[decision.target]
-        if wanted in choices and choices[wanted].basis == "accepted":
+        if wanted in choices and choices[wanted].basis == ACCEPTED:
             continue
         if table.id in ways:
-            choices[wanted] = _Choice(table, column, "accepted")
+            choices[wanted] = _Choice(table, column, ACCEPTED)
             joins |= {join.far.id: join for join in ways[table.id]}
         else:
             warnings.append(

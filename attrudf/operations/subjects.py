@@ -7,6 +7,7 @@ from typing import NamedTuple
 from attrudf.catalog import Catalog
 from attrudf.catalog.subjects import Specimen, Subjects, read_specimen
 from attrudf.errors import InvalidArgument, LimitExceeded
+from attrudf.matching.arguments import check_count
 from attrudf.matching.network import sigmoid
 from attrudf.names import literal
 from attrudf.operations.declaration import TablesToRead, TableToRead, sql_function, sql_view
@@ -43,8 +44,8 @@ def learn_subject(
     clusters and stop_at ('clusters' or 'distance') bear only on the method 'clusters'."""
     if not subject.strip():
         raise InvalidArgument("subject must not be empty", "Give it a name, such as 'payroll'.")
-    if clusters is not None and clusters < 1:
-        raise InvalidArgument(f"clusters must be 1 or more, not {clusters}")
+    if clusters is not None:
+        check_count("clusters", clusters)
     _check_choice("stop_at", stop_at, ("clusters", "distance"))
     if variants and len(variants) > MOST_VARIANTS:
         raise LimitExceeded(
@@ -91,8 +92,12 @@ def _described(subject: Subject) -> LearntSubject:
         if group.members
     )
     return LearntSubject(
-        *(subject.name, prototype.table_name, [variant.table_name for variant in variants]),
-        *(list(prototype.names), clusters or None, datetime.fromtimestamp(subject.learnt_at, UTC)),
+        subject=subject.name,
+        prototype=prototype.table_name,
+        variants=[variant.table_name for variant in variants],
+        columns=list(prototype.names),
+        clusters=clusters or None,
+        learnt_at=datetime.fromtimestamp(subject.learnt_at, UTC),
     )
 
 
@@ -138,9 +143,8 @@ def _by_clusters(specimen: Specimen, candidates: list[Subject]) -> list[Detected
         verdict = Verdict(None, "its prototype was imported, and had no rows to cluster")
         if subject.groups is not None:
             verdict = judge(subject.groups, groups)
-        confidence = round(
-            float(sigmoid(shipped_scorers()["verdict"].log_odds(verdict.features()))), _DECIMALS
-        )
+        log_odds = shipped_scorers()["verdict"].log_odds(verdict.features())
+        confidence = round(float(sigmoid(log_odds)), _DECIMALS)
         rows.append(
             DetectedSubject(
                 subject.name, confidence, verdict.is_similar, verdict.evidence, verdict.excess

@@ -122,9 +122,8 @@ def _relation_features(alignment: Alignment) -> Features:
 
     support = summed(own_weights, other_weights)
     agreement = summed(own_weights * own, other_weights * other)
-    squares = summed(own_weights * own**2, other_weights) + summed(
-        own_weights, other_weights * other**2
-    )
+    squares = summed(own_weights * own**2, other_weights)
+    squares += summed(own_weights, other_weights * other**2)
     mismatch = np.sqrt((squares - 2 * agreement).clip(0) / (support + 0.1))
     # A mismatch tells most beside that of the pairs that the two columns are in now.
     weighted = alignment.shares * mismatch

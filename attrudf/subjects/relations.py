@@ -27,8 +27,8 @@ def relate(attributes: Sequence[Attribute]) -> Array:
     ranks = np.array([_ranks(column) for column in numbers])
     relations = np.array([correlations(ranks), *_comparisons(numbers), _dependences(codes)])
     relations[:, np.arange(width), np.arange(width)] = np.nan
-    angles = np.arcsin(relations.clip(-1, 1)) / (np.pi / 2)  # which set 0.99 apart from 1
-    steps = np.rint(np.round(angles * STEPS, 4))  # twice, so that no last bit decides
+    angles = np.arcsin(relations.clip(-1, 1)) / (np.pi / 2)  # angles set 0.99 apart from 1
+    steps = np.rint(np.round(angles * STEPS, 4))  # twice, to hide rounding errors
     return np.nan_to_num(steps, nan=UNKNOWN).astype(np.int8)
 
 

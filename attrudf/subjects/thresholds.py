@@ -75,7 +75,8 @@ def judge(learnt: Sequence[LearntGroup], groups: Sequence[Group]) -> Verdict:
         if group.members
     ]
     excesses = np.concatenate(distances) - np.concatenate([group.thresholds for group in learnt])
-    return Verdict(round(float(excesses.max()), 10) + 0.0, "; ".join(evidence))
+    excess = round(float(excesses.max()), 10) + 0.0  # no negative zero
+    return Verdict(excess, "; ".join(evidence))
 
 
 def _distances(learnt: Sequence[LearntGroup], groups: Sequence[Group]) -> list[Array] | str:
