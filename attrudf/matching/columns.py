@@ -1,6 +1,5 @@
 """One side of a comparison: some columns, ready to be compared with others."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,16 +7,16 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from attrudf.matching.names import Name, Names, table_names
+from attrudf.data_types import is_integer_type, precision_and_scale
+from attrudf.matching.name_features import Names
+from attrudf.matching.names import Name, table_names
 from attrudf.matching.traits import Traits
 from attrudf.signature import Array, Kind, Signature, Texts, compute_signatures
 from attrudf.tables import Column, ColumnProfile
 
-_INTEGER_TYPE = re.compile(r"(?i)u?(tiny|small|big|huge)?int(eger|\d)?|(numeric|decimal)\(\d+,0\)")
-
 
 class Family(IntEnum):
-    """Of declared types, as far as it tells columns apart."""
+    """A group of declared types. Finer differences say nothing of what a column holds."""
 
     TEXT = 0
     INTEGER = 1
@@ -30,7 +29,8 @@ class Family(IntEnum):
 @cache
 def _family(kind: Kind, data_type: str) -> Family:
     if kind == Kind.NUMBER:
-        return Family.INTEGER if _INTEGER_TYPE.fullmatch(data_type) else Family.DECIMAL
+        _, scale = precision_and_scale(data_type) or (None, None)
+        return Family.INTEGER if is_integer_type(data_type) or scale == 0 else Family.DECIMAL
     families = {
         Kind.TEXT: Family.TEXT,
         Kind.DATE: Family.MOMENT,
@@ -43,7 +43,7 @@ def _family(kind: Kind, data_type: str) -> Family:
 @dataclass(frozen=True, eq=False)
 class Columns:
     traits: Traits
-    called: Sequence[Name]
+    called: Sequence[Name]  # empty where names are unknown or hidden
     families: Array
     max_lengths: Array  # 0 where none is declared
     seen: Array  # the share of the column's distinct values that its sample held
@@ -109,7 +109,7 @@ class Columns:
 
 
 def _with_labels(signature: Signature, column: Column) -> Signature:
-    """An enum's labels or a CHECK list say more than fewer rows than labels do."""
-    if len(column.labels) <= signature.count or not column.labels:
+    """The labels of an enum or a CHECK list stand in for the values, if they outnumber them."""
+    if len(column.labels) <= signature.count:
         return signature
     return compute_signatures([Texts.of(column.labels, column.kind)])[0]

@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from attrudf.matching.context import soft_assignment
+from attrudf.matching.network import Features
 from attrudf.matching.traits import Traits
-from attrudf.matching.value_features import Features, value_features
+from attrudf.matching.value_features import value_features
 from attrudf.signature import Array
 from attrudf.subjects.networks import Scorer, Scorers, to_log_odds
 from attrudf.subjects.relations import VIEW_NAMES
@@ -121,9 +122,8 @@ def _relation_features(alignment: Alignment) -> Features:
 
     support = summed(own_weights, other_weights)
     agreement = summed(own_weights * own, other_weights * other)
-    squares = summed(own_weights * own**2, other_weights) + summed(
-        own_weights, other_weights * other**2
-    )
+    squares = summed(own_weights * own**2, other_weights)
+    squares += summed(own_weights, other_weights * other**2)
     mismatch = np.sqrt((squares - 2 * agreement).clip(0) / (support + 0.1))
     # A mismatch tells most beside that of the pairs that the two columns are in now.
     weighted = alignment.shares * mismatch
