@@ -22,6 +22,7 @@ _TRIAL_ROWS = 20_000
 _MOSTLY_DISTINCT = 0.97  # of the trial; counting such a column costs more than it saves
 _SPARE_BYTES = np.zeros(SLACK, np.uint8)
 _LARGE_STRING = pa.large_string()
+_NO_STRINGS = pa.nulls(0, _LARGE_STRING)
 
 _KINDS = (
     (pa.types.is_integer, Kind.NUMBER),
@@ -172,22 +173,17 @@ def _from_strings(columns: Sequence[pa.ChunkedArray], kinds: list[Kind]) -> list
     """All in one buffer, so that a wide table costs few calls."""
     rows = len(columns[0])
     is_filled = [column.null_count < rows for column in columns]
-    chunks = [
-        c for column in compress(columns, is_filled) for c in column.cast(_LARGE_STRING).chunks
-    ]
-    strings = pa.concat_arrays(chunks) if chunks else pa.nulls(0, _LARGE_STRING)
+    filled = [column.cast(_LARGE_STRING) for column in compress(columns, is_filled)]
+    strings = pa.concat_arrays([_NO_STRINGS, *(chunk for own in filled for chunk in own.chunks)])
     validity, offset_buffer, content = strings.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64, len(strings) + 1)
     data = np.concatenate([np.frombuffer(content or b"", np.uint8, offsets[-1]), _SPARE_BYTES])
-    lengths = offsets[1:] - offsets[:-1]
+    starts, lengths = offsets[:-1], np.diff(offsets)
     if strings.null_count:
-        bits = np.frombuffer(validity, np.uint8)
-        lengths[~np.unpackbits(bits, count=len(strings), bitorder="little").view(bool)] = (
-            NULL_LENGTH
-        )
-    spans = zip(
-        *(own.reshape(sum(is_filled), rows) for own in (offsets[:-1], lengths)), strict=True
-    )
+        bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+        lengths[bits[: len(strings)] == 0] = NULL_LENGTH
+    shape = len(filled), rows
+    spans = zip(starts.reshape(shape), lengths.reshape(shape), strict=True)
     nulls = np.broadcast_to([[0], [NULL_LENGTH]], (2, rows))
     return [
         Texts(kind, data, *(next(spans) if has_values else nulls))
