@@ -1,5 +1,6 @@
 """An open source as the commands see it, whatever holds its tables."""
 
+from collections import namedtuple
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ import duckdb
 
 from attrudf.catalog import Catalog, verification
 from attrudf.catalog.profiling import profile_one, refresh
-from attrudf.cli.messages import some, tell
+from attrudf.cli.messages import complain, some, tell
 from attrudf.cli.output import Result
 from attrudf.errors import InvalidArgument, NotReady, PermissionDenied
 from attrudf.names import parse_reference, reference
@@ -24,20 +25,20 @@ class Request:
     arguments: tuple[str, ...]  # a database or a folder and then tables; or files and folders
     catalog: str | None = None
     file_options: tuple[str, ...] = ()
-    needs_only_named: bool = False  # whether it reads the named tables alone, and needs them all
+    needs_only_named: bool = False  # load no other file, and fail if one of these cannot be read
 
 
 @dataclass
 class Database:
     catalog: Catalog
     title: str
-    schemas: list[str]  # all of the user's
-    table_arguments: list[str]
-    connection: duckdb.DuckDBPyConnection | None = None  # unless it is PostgreSQL
+    schemas: list[str]  # as references; none of the engine's or attrudf's own
+    table_arguments: list[str]  # the names of tables on the command line
+    connection: duckdb.DuckDBPyConnection | None = None  # None on PostgreSQL
     paths: list[Path] = field(default_factory=list)  # the files that hold the tables
     file_tables: list[str] | None = None  # the tables made of data files; None for a database
     is_read_only: bool = False
-    is_complete: bool = True
+    is_complete: bool = True  # False once something could not be read
 
     @property
     def named(self) -> list[str]:
@@ -48,12 +49,20 @@ class Database:
     def has_data_files(self) -> bool:
         return self.file_tables is not None
 
-    def call(self, name: str, *arguments: Any, **options: Any) -> Result:
-        """What the SQL call of this name gives."""
+    def call(self, name: str, *arguments: Any) -> Result:
+        """What the SQL call of this name gives, as named tuples."""
         operation = OPERATIONS[name]
-        rows = operation.function(self.catalog, *arguments, **options) or []
+        defaults = [parameter.default for parameter in operation.parameters[len(arguments) :]]
+        rows = operation.run(self.catalog, [*arguments, *defaults])
         self.catalog.store.commit()
-        return Result([column.name for column in operation.columns], rows)
+        columns = [column.name for column in operation.columns]
+        row_type: Any = namedtuple("row_type", columns)  # type: ignore[misc]
+        return Result(columns, list(map(row_type._make, rows)))
+
+    def view(self, name: str, tables: Iterable[Table]) -> Result:
+        """The rows about some tables, of a view that has table_schema and table_name."""
+        wanted = {(table.schema, table.name) for table in tables}
+        return self.call(name).where(lambda row: (row.table_schema, row.table_name) in wanted)
 
     def tables(self, schemas: Sequence[str] = ()) -> list[Table]:
         """The tables that were named or, if none was, those of some schemas or of all."""
@@ -88,7 +97,7 @@ class Database:
         for view in (table for table in tables if table.runs_others_code):
             profile_one(self.catalog, view, exact=exact)
         skipped: dict[tuple[str, str, str], list[str]] = {}
-        for row in about(tables, self.call("skipped_columns").rows):
+        for row in self.view("skipped_columns", tables).rows:
             key = row.table_schema, row.table_name, row.reason
             skipped.setdefault(key, []).append(reference(row.column_name))
         for (schema, table, reason), columns in skipped.items():
@@ -112,14 +121,9 @@ class Database:
             )
 
     def leave_out(self, reason: object) -> None:
-        tell(f"ERROR: {reason}")
+        """Go on without something, and end with the exit code that says so."""
+        complain(reason)
         self.is_complete = False
-
-
-def about(tables: Iterable[Table], rows: Iterable[Any]) -> list[Any]:
-    """Those of a view's rows that start with the schema and the name of one of the tables."""
-    wanted = {(table.schema, table.name) for table in tables}
-    return [row for row in rows if row[:2] in wanted]
 
 
 def _each_once(tables: Iterable[Table]) -> list[Table]:

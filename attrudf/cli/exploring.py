@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -35,13 +35,11 @@ def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_na
     attrudf profile exports/
     attrudf profile postgresql:///shop orders --exact
     """
-    from attrudf.cli.database import about
     from attrudf.cli.output import show
 
     tables = database.tables(schemas)
     database.profile(tables, exact=exact)
-    stored = database.call("column_signatures")
-    stored.rows = about(tables, stored.rows)
+    stored = database.view("column_signatures", tables)
     show(stored.only(*stored.columns[: stored.columns.index("profiled_at")]), format_name)
 
 
@@ -123,7 +121,14 @@ def report(
         (database.catalog.table(one), database.catalog.table(other)) for one, other in pairs
     ]
     tables, own_keys, found = _discover(database, schemas, verify, min_confidence)
-    content = describe_database(database.catalog, tables, own_keys.rows, found.rows, mappings)
+    content = describe_database(
+        database.catalog,
+        tables,
+        own_keys.rows,
+        found.rows,
+        mappings,
+        match_tables=lambda *arguments: database.call("match_tables", *arguments).rows,
+    )
     write_document(render(database.title, content), output, database.paths)
 
 
@@ -131,22 +136,17 @@ def _discover(
     database: Database, schemas: tuple[str, ...], verify: bool, min_confidence: float
 ) -> tuple[list[Table], Result, Result]:
     """The tables in question, their keys, and the links that start or end at them."""
-    from attrudf.cli.database import about
+    from attrudf.report import link_ends
 
     tables = database.tables(schemas)
     wanted = {(table.schema, table.name) for table in tables}
     if database.named:  # any other table may be linked to these
         database.profile([t for t in database.all_tables() if (t.schema, t.name) not in wanted])
     database.profile(tables, verify=verify)
-    own_keys, links = database.call("key_candidates"), database.call("dependency_candidates")
-    own_keys.rows = [
-        key for key in about(tables, own_keys.rows) if key.confidence >= min_confidence
-    ]
-    links.rows = [
-        link
-        for link in links.rows
-        if link.confidence >= min_confidence
-        and wanted
-        & {(link.child_schema, link.child_table), (link.parent_schema, link.parent_table)}
-    ]
-    return tables, own_keys, links
+
+    def is_likely(row: Any) -> bool:
+        return row.confidence >= min_confidence
+
+    own_keys = database.view("key_candidates", tables).where(is_likely)
+    links = database.call("dependency_candidates").where(is_likely)
+    return tables, own_keys, links.where(lambda link: wanted.intersection(link_ends(link)))

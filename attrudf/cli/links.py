@@ -7,8 +7,10 @@ from typing import Any
 from attrudf.cli.messages import visible
 from attrudf.cli.output import Result
 from attrudf.names import comment, reference
+from attrudf.report import link_ends
 
-# All that Mermaid could read as syntax, Markdown or HTML: an underscore only at a word's edge.
+# What Mermaid could read as syntax, Markdown or HTML: any punctuation but a comma, except for an
+# underscore, a point or a space within a name.
 _NOT_PLAIN = re.compile(r"[^\w ,.]|(?<![^\W_])_|_(?![^\W_])|(?<![^\W_])[ .]|\.(?![^\W_])")
 _CERTAIN = "declared", "verified"
 
@@ -37,7 +39,7 @@ def to_mermaid(links: Sequence[Any]) -> str:
     nodes: dict[tuple[str, str], str] = {}
     arrows = []
     for link in links:
-        child, parent = (nodes.setdefault(end, f"t{len(nodes)}") for end in _ends(link))
+        child, parent = (nodes.setdefault(end, f"t{len(nodes)}") for end in link_ends(link))
         arrow = "-->" if link.status in _CERTAIN else "-.->"
         arrows.append(f"{child} {arrow}|{_label(', '.join(link.child_columns))}| {parent}")
     boxes = [f"{node}[{_label('.'.join(name(*table)))}]" for table, node in nodes.items()]
@@ -56,13 +58,9 @@ def to_sql(links: Sequence[Any]) -> str:
     return "\n".join(blocks)
 
 
-def _ends(link: Any) -> tuple[tuple[str, str], tuple[str, str]]:
-    return (link.child_schema, link.child_table), (link.parent_schema, link.parent_table)
-
-
 def _namer(links: Sequence[Any]) -> Callable[[str, str], tuple[str, ...]]:
     """Schemas are named only where there are several."""
-    has_one_schema = len({schema for link in links for schema, _ in _ends(link)}) == 1
+    has_one_schema = len({schema for link in links for schema, _ in link_ends(link)}) == 1
     return lambda schema, table: (table,) if has_one_schema else (schema, table)
 
 

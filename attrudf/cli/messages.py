@@ -3,9 +3,7 @@
 import re
 import sys
 
-from attrudf.errors import Error
-
-_PASSWORD_IN_URL = r"(?<=:/)(/?[^:/]*:).*(?=@)"  # a path has lost one of the two slashes
+_PASSWORD_IN_URL = r"(?<=:/)(/?[^:/]*:).*(?=@)"  # also where pathlib has made :// into :/
 _PASSWORD_SETTING = r"(?i)((?:password|pwd)\s*=).*"
 
 
@@ -28,9 +26,10 @@ def tell(text: str) -> None:
     print(visible_lines(text), file=sys.stderr)
 
 
-def complain(error: Error) -> None:
-    tell(f"ERROR: {error}")
+def complain(reason: object) -> None:
+    tell(f"ERROR: {reason}")
 
 
 def some(names: list[str], most: int = 5) -> str:
+    """As in "a, b and 3 more"."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

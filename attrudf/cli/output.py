@@ -9,7 +9,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Number
 from pathlib import Path
@@ -24,7 +24,7 @@ from attrudf.errors import InvalidArgument
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")  # a spreadsheet would run such a cell
 _GAP = "  "
-_SHARES = "confidence", "containment", "null_fraction", "relevance"
+_SHARES = "confidence", "containment", "null_fraction", "relevance"  # shown with two decimals
 
 
 @dataclass
@@ -36,17 +36,14 @@ class Result:
         places = list(map(self.columns.index, columns))
         return Result(list(columns), [[row[place] for place in places] for row in self.rows])
 
+    def where(self, is_wanted: Callable[[Any], object]) -> "Result":
+        return Result(self.columns, list(filter(is_wanted, self.rows)))
+
 
 def show(result: Result, format_name: str, if_empty: str = "No rows.") -> None:
     PROGRESS.hide()
     if format_name == "json":
-        if repeated := [name for name, uses in Counter(result.columns).items() if uses > 1]:
-            raise InvalidArgument(
-                f"several columns are called {repeated[0]!r}, and JSON would keep only one",
-                "Give each a name of its own with AS.",
-            )
-        objects = [dict(zip(result.columns, map(_json, row), strict=True)) for row in result.rows]
-        write(json.dumps(objects, indent=2, default=str) + "\n")
+        write(_to_json(result))
     elif format_name == "csv":
         write(to_csv(result))
     elif len(result.columns) == len(result.rows) == 1 and "\n" in _text(result.rows[0][0]):
@@ -76,7 +73,8 @@ def write_document(text: str, output: str | None, sources: Sequence[Path]) -> No
 def to_csv(result: Result) -> str:
     text = io.StringIO()
     rows = [list(map(_csv_cell, row)) for row in (result.columns, *result.rows)]
-    has_return = any("\r" in cell for row in rows for cell in row)  # the writer would leave it bare
+    # The writer quotes only the line end that it writes, but readers also end a row at \r.
+    has_return = any("\r" in cell for row in rows for cell in row)
     quoting: Any = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
     csv.writer(text, lineterminator="\n", quoting=quoting).writerows(rows)
     return text.getvalue()
@@ -87,12 +85,22 @@ def _csv_cell(value: Any) -> str:
     return f"'{text}" if isinstance(value, str | list) and _FORMULA.match(text) else text
 
 
-def _json(value: Any) -> Any:
+def _to_json(result: Result) -> str:
+    if repeated := [name for name, uses in Counter(result.columns).items() if uses > 1]:
+        raise InvalidArgument(
+            f"several columns are called {repeated[0]!r}, and JSON would keep only one",
+            "Give each a name of its own with AS.",
+        )
+    objects = [dict(zip(result.columns, map(_json_value, row), strict=True)) for row in result.rows]
+    return json.dumps(objects, indent=2, default=str) + "\n"
+
+
+def _json_value(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return list(map(_json, value))
+        return list(map(_json_value, value))
     if isinstance(value, bytes) or (isinstance(value, float) and not math.isfinite(value)):
         return _text(value)
-    return value.item() if hasattr(value, "item") else value  # a NumPy scalar
+    return value
 
 
 def _text(value: Any) -> str:
@@ -100,7 +108,9 @@ def _text(value: Any) -> str:
         return ", ".join(map(_text, value))
     if isinstance(value, bytes):
         return f"\\x{value.hex()}"
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
 
 
 def _show_table(result: Result) -> None:

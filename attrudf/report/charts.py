@@ -8,7 +8,7 @@ from attrudf.signature import Array, Form, Kind, Signature, describe
 from attrudf.signature.model import LENGTH_BUCKETS
 
 _BARS = 24
-_MOST = 0.9  # of the values; what so many are, the column is
+_MOST = 0.9  # a column is called dates, say, if this share of its values are dates
 _FORM_NAMES = {
     Form.INTEGER: "whole numbers",
     Form.DECIMAL: "decimals",

@@ -1,20 +1,20 @@
 """What the page shows, as plain lists and dictionaries. Tables refer to each other by position."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
 from attrudf import __version__
 from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decisions, column_key
-from attrudf.operations import OPERATIONS
 from attrudf.report.charts import chart, reads_as
 from attrudf.tables import Table, TableProfile
 
 _PICTURED_SOURCES = 3  # for each target column
-_FAINTEST_LINE = 0.1
+_FAINTEST_LINE = 0.1  # the least confidence that is drawn
 
 Name = tuple[str, str]  # schema and table
+MatchTables = Callable[[str, str, int, float], Sequence[Any]]
 
 
 def describe_database(
@@ -23,10 +23,12 @@ def describe_database(
     keys: Sequence[Any],
     links: Sequence[Any],
     mappings: Sequence[tuple[Table, Table]],
+    match_tables: MatchTables,
 ) -> dict[str, Any]:
     """`keys` and `links` are rows of key_candidates and dependency_candidates.
 
-    Besides `mappings`, those are drawn for which a match has been accepted.
+    `match_tables` runs the SQL call of that name. It is asked about each pair in `mappings`, and
+    about each pair of `tables` that has an accepted match.
     """
     decisions = Decisions(catalog.store)
     mappings = _with_decided(mappings, tables, decisions)
@@ -34,7 +36,7 @@ def describe_database(
     for table in (table for pair in mappings for table in pair):
         stored[_name(table)] = stored.get(_name(table)) or catalog.profile(table)
     shown = {*map(_name, tables), *(_name(table) for pair in mappings for table in pair)}
-    shown |= {end for link in links for end in _ends(link)}
+    shown |= {end for link in links for end in link_ends(link)}
     position = {name: at for at, name in enumerate(sorted(shown & set(stored)))}
     described = [_table(stored[name]) for name in position]
     for key in keys:
@@ -46,14 +48,14 @@ def describe_database(
         "links": [
             link._asdict() | {"child": position[child], "parent": position[parent]}
             for link in links
-            for child, parent in [_ends(link)]
+            for child, parent in [link_ends(link)]
             if child in position and parent in position
         ],
         "mappings": [
             {
                 "source": position[_name(source)],
                 "target": position[_name(target)],
-                "pairs": _pairs(catalog, source, target, decisions),
+                "pairs": _pairs(source, target, match_tables, decisions),
             }
             for source, target in mappings
         ],
@@ -64,7 +66,8 @@ def _name(table: Table) -> Name:
     return table.schema, table.name
 
 
-def _ends(link: Any) -> tuple[Name, Name]:
+def link_ends(link: Any) -> tuple[Name, Name]:
+    """The child and the parent of a row of dependency_candidates."""
     return (link.child_schema, link.child_table), (link.parent_schema, link.parent_table)
 
 
@@ -109,12 +112,13 @@ def _table(profile: TableProfile) -> dict[str, Any]:
     }
 
 
-def _pairs(catalog: Catalog, source: Table, target: Table, decisions: Decisions) -> list[Any]:
-    matches = OPERATIONS["match_tables"].function(
-        catalog, source.reference, target.reference, _PICTURED_SOURCES, _FAINTEST_LINE
-    )
+def _pairs(
+    source: Table, target: Table, match_tables: MatchTables, decisions: Decisions
+) -> list[Any]:
     pairs = []
-    for match in matches:
+    for match in match_tables(
+        source.reference, target.reference, _PICTURED_SOURCES, _FAINTEST_LINE
+    ):
         one = column_key(source, source.column(match.source_column))
         other = column_key(target, target.column(match.target_column))
         pairs.append(match._asdict() | {"accepted": bool(decisions.verdict(one, other))})
