@@ -54,10 +54,17 @@ def contents(folder):
 def test_help_imports_nothing_heavy_and_has_examples(command):
     code = "import sys, attrudf.cli; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "duckdb", "pyarrow", "psycopg", "rich"} & set(imported)
+    assert not {"numpy", "duckdb", "pyarrow", "psycopg", "rich.console"} & set(imported)
     for name in group.commands:
         examples = command(name, "--help").out.split("\n", 1)[1]
         assert f"attrudf {name}" in examples or f'attrudf)" {name}' in examples
+
+
+def test_a_duckdb_file_needs_neither_the_loader_nor_psycopg(command, database):
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); " + ATTRUDF[-1]
+    arguments = [*ATTRUDF[:-1], code, "match", database, "cm01", "customers"]
+    imported = set(subprocess.check_output(arguments, text=True).split())
+    assert "duckdb" in imported and not {"attrudf.files", "psycopg", "rich.console"} & imported
 
 
 def test_the_demo_gives_right_answers_and_leaves_nothing(command):

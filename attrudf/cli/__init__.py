@@ -1,4 +1,7 @@
-"""The attrudf command. Modules that declare commands import late, so that --help is quick."""
+"""The attrudf command.
+
+So that --help is quick, a command imports what needs NumPy or an engine only when it runs.
+"""
 
 import io
 import os
@@ -45,6 +48,8 @@ def attrudf() -> None:
 def main(arguments: list[str] | None = None) -> NoReturn:
     # Like Ctrl-C, this then keeps what is done and undoes what is half done.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Our matrices are small, and BLAS's idle threads spin from the moment that NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
     try:

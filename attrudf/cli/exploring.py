@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from attrudf.cli import options
+from attrudf.cli.output import Result, show, write, write_document
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
-    from attrudf.cli.output import Result
     from attrudf.tables import Table
 
 _exact_option = click.option("--exact", is_flag=True, help="Read every row, not a sample.")
@@ -35,8 +35,6 @@ def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_na
     attrudf profile exports/
     attrudf profile postgresql:///shop orders --exact
     """
-    from attrudf.cli.output import show
-
     tables = database.tables(schemas)
     database.profile(tables, exact=exact)
     stored = database.view("column_signatures", tables)
@@ -67,7 +65,6 @@ def keys(
     attrudf keys postgresql:///shop --format sql > constraints.sql
     """
     from attrudf.cli import links
-    from attrudf.cli.output import show, write
 
     if unique and format_name in ("mermaid", "sql"):
         raise click.UsageError(f"--format {format_name} shows links, and cannot go with --unique")
@@ -112,7 +109,6 @@ def report(
     attrudf report postgresql:///shop -o shop.html
     attrudf report old.csv new.csv --match old new -o mapping.html
     """
-    from attrudf.cli.output import write_document
     from attrudf.report import describe_database, render
 
     if output is None and sys.stdout.isatty():

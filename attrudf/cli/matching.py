@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from attrudf.cli import options
+from attrudf.cli.messages import some, tell
+from attrudf.cli.output import show, write
+from attrudf.names import reference
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -46,8 +49,6 @@ def suggest(
     attrudf suggest postgresql:///shop orders.loc
     attrudf suggest exports/ '"Order Details".Qty' --top 3
     """
-    from attrudf.cli.output import show
-
     database.catalog.column(column)  # a misspelt name need not wait for the profiling
     within = database.prepare_search(schemas)
     found = database.call("suggest_matches", column, top, min_confidence, within)
@@ -75,8 +76,6 @@ def find(
     \b
     attrudf find postgresql:///shop -v ann@example.org -v li.wei@example.com
     """
-    from attrudf.cli.output import show
-
     within = database.prepare_search(schemas)
     found = database.call("match_values", list(values), top, min_confidence, within)
     show(found, format_name, _NO_MATCH)
@@ -109,25 +108,21 @@ def match(
     attrudf match postgresql:///shop legacy.cm01 customers --review review.csv
     attrudf match postgresql:///shop legacy.cm01 customers --accept --format sql
     """
-    from attrudf.cli.messages import some, tell
-    from attrudf.cli.output import show, write
-    from attrudf.cli.review import write_review
-    from attrudf.names import reference
-
     if len(database.named) != 2:
         raise click.UsageError("give two files, or a source and two of its tables")
     source, target = database.named
     if accept:
         database.check_can_save()
         database.call("accept_matches", source, target, min_confidence)
-    if review or format_name != "sql":
+    if review or format_name != "sql":  # mapping_sql does its own matching
         found = database.call("match_tables", source, target, top, min_confidence)
     if review:
+        from attrudf.cli.review import write_review
+
         write_review(database.catalog, source, target, found.rows, review)
     if format_name == "sql":
-        write(
-            database.call("mapping_sql", source, target, min_confidence).rows[0][0].rstrip() + "\n"
-        )
+        ((statement,),) = database.call("mapping_sql", source, target, min_confidence).rows
+        write(statement.rstrip() + "\n")
         return
     show(found, format_name, _NO_MATCH)
     matched = {row.target_column for row in found.rows}
@@ -159,11 +154,14 @@ def decisions(
     attrudf decisions postgresql:///shop --format csv > review.csv
     attrudf decisions postgresql:///shop --load review.csv
     """
-    from attrudf.cli.output import show
-    from attrudf.cli.review import Ruling, read_review, record
+    from attrudf.cli.rulings import Ruling, record
 
     database.check_no_tables_named()
-    rulings = read_review(load) if load else []
+    rulings = []
+    if load:
+        from attrudf.cli.review import read_review
+
+        rulings = read_review(load)
     for pairs, is_accepted in ((accept, True), (reject, False), (forget, None)):
         rulings += [Ruling(*pair, is_accepted) for pair in pairs]
     if rulings:

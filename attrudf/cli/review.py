@@ -1,22 +1,18 @@
 """Decisions on their way to a spreadsheet and back."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import duckdb
 
 from attrudf.catalog import Catalog
-from attrudf.catalog.decisions import ColumnKey, Decision, Decisions, column_key
+from attrudf.catalog.decisions import Decisions, column_key
 from attrudf.cli.data_files import tell_what_was_set_aside
 from attrudf.cli.messages import tell
 from attrudf.cli.output import Result, to_csv
-from attrudf.errors import BadFile, Error, InvalidArgument
+from attrudf.cli.rulings import Ruling
+from attrudf.errors import BadFile, InvalidArgument
 from attrudf.files import load_file
-from attrudf.names import parse_column_reference, reference
-from attrudf.operations.decisions import forget_match
 
 _COLUMNS = ["source", "target", "decision"]
 _WORDS = {
@@ -24,13 +20,6 @@ _WORDS = {
     **dict.fromkeys(("rejected", "reject", "no", "n", "false", "0"), False),
     "forget": None,
 }
-
-
-@dataclass(frozen=True)
-class Ruling:
-    source: str
-    target: str
-    is_accepted: bool | None  # None forgets the decision
 
 
 def write_review(
@@ -84,36 +73,3 @@ def read_review(path: str) -> list[Ruling]:
     if not rulings:
         tell(f"No row of {path} has a decision.")
     return rulings
-
-
-def record(catalog: Catalog, rulings: list[Ruling]) -> None:
-    """Check all the rulings, and only then store them."""
-    find_table = cache(catalog.table)
-
-    def key(name: str) -> ColumnKey:
-        parts, column = parse_column_reference(name)
-        table = find_table(reference(*parts))
-        return column_key(table, table.column(column))
-
-    by_pair: dict[frozenset[ColumnKey], Ruling] = {}
-    for ruling in rulings:
-        try:
-            pair = frozenset((key(ruling.source), key(ruling.target)))
-            if len(pair) == 1:
-                raise InvalidArgument("they are one column")
-            if by_pair.setdefault(pair, ruling).is_accepted != ruling.is_accepted:
-                raise InvalidArgument("there are two decisions on them, which differ")
-        except Error as error:
-            raise type(error)(
-                f"{ruling.source} and {ruling.target}: {error.message}",
-                f"{error.hint or ''} Nothing was recorded.".strip(),
-            ) from None
-    decided = Decisions(catalog.store)
-    new = []
-    for ruling in by_pair.values():
-        source, target = key(ruling.source), key(ruling.target)
-        if ruling.is_accepted is None:
-            forget_match(catalog, ruling.source, ruling.target)
-        elif decided.verdict(source, target) != ruling.is_accepted:
-            new.append(Decision(source, target, ruling.is_accepted, time.time()))
-    decided.save(new)

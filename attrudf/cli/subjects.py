@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from attrudf.cli import options
+from attrudf.cli.output import Result, show
+from attrudf.errors import Error, NotReady, UndefinedObject
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -26,8 +28,6 @@ def learn(database: Database, subject: str, format_name: str) -> None:
     attrudf learn weather oslo.csv bergen.csv
     attrudf learn payroll postgresql:///hr salaries
     """
-    from attrudf.cli.output import show
-
     if not database.named:
         raise click.UsageError("name at least one table to learn from")
     database.check_can_save()
@@ -50,9 +50,6 @@ def subjects(database: Database, forget: tuple[str, ...], format_name: str) -> N
     attrudf subjects
     attrudf subjects postgresql:///hr --forget payroll
     """
-    from attrudf.cli.output import show
-    from attrudf.errors import UndefinedObject
-
     database.check_no_tables_named()
     for subject in forget:
         database.check_can_save()
@@ -75,9 +72,6 @@ def detect(database: Database, schemas: tuple[str, ...], columns: bool, format_n
     attrudf detect inbox/
     attrudf detect inbox/x17.dat --columns
     """
-    from attrudf.cli.output import Result, show
-    from attrudf.errors import Error, NotReady
-
     if not database.call("subjects").rows:
         raise NotReady(
             "no subject has been learnt " + ("from files" if database.has_data_files else "here"),

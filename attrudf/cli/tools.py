@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from attrudf.cli import options
+from attrudf.cli.messages import tell
+from attrudf.cli.output import Result, show, write
+from attrudf.errors import InvalidArgument
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -25,8 +28,6 @@ def demo(save: str | None, save_files: str | None) -> None:
     attrudf demo --save demo.duckdb --save-files demo
     """
     from attrudf import demo
-    from attrudf.cli.messages import tell
-    from attrudf.cli.output import Result, show, write
 
     if save:
         demo.save_database(save)
@@ -73,9 +74,7 @@ def sql(database: Database, statement: str, format_name: str) -> None:
     attrudf sql shop.duckdb "SELECT * FROM relevant_tables('customers')"
     attrudf sql exports/ "SELECT * FROM confusable_columns" --format csv
     """
-    from attrudf.cli.output import Result, show
     from attrudf.engines.duckdb.queries import fetch
-    from attrudf.errors import InvalidArgument
     from attrudf.plugin.duckdb import register
 
     if database.connection is None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from attrudf.cli import options
+from attrudf.cli.output import show, write_document
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -24,7 +25,6 @@ def export(database: Database, schemas: tuple[str, ...], output: str | None) -> 
     attrudf export postgresql://old-host/shop --schema sales -o sales.json
     """
     from attrudf.catalog.document import write_document as to_document
-    from attrudf.cli.output import write_document
 
     tables = database.tables(schemas)
     database.profile(tables)
@@ -44,8 +44,6 @@ def import_(database: Database, document: BinaryIO, name: str, format_name: str)
     attrudf import new.duckdb sales.json --as legacy
     attrudf match new.duckdb legacy.cm01 customers
     """
-    from attrudf.cli.output import show
-
     database.check_no_tables_named()
     database.check_can_save()
     text = document.read().decode("utf-8", "replace")
