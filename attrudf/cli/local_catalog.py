@@ -7,23 +7,21 @@ are the user's work and must last longer, so the file has them by name.
 
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 from platformdirs import user_data_path
 
 from attrudf.catalog.decisions import DECISION
-from attrudf.catalog.imports import Imports
-from attrudf.engines import Note, Place, Source, StoredColumn
+from attrudf.cli.named_decisions import LastingNames, to_ids, to_names
+from attrudf.engines import Note, Source, StoredColumn
 from attrudf.engines.duckdb.store import DuckDBStore
-from attrudf.errors import BadFile, Error, InvalidArgument
-from attrudf.names import parse_reference, reference
-from attrudf.tables import Table
+from attrudf.errors import BadFile, InvalidArgument
 
-_OWNER = "owner"
+_OWNER = "owner"  # the kind of the note that says whose catalog a file is
 _LOCK_WAIT_SECONDS = 30
 _PRIVATE_UMASK = 0o077
 
@@ -34,8 +32,9 @@ class Owner:
 
     description: str
     file_stem: str  # of its default file
-    lifetime: str | None = None  # changes when table ids may; None if they last for one command
-    lasting_names: Mapping[str, str] | None = None  # by reference, where that will not do itself
+    # While this stays the same, table ids keep their meaning. None if they last for one command.
+    lifetime: str | None = None
+    lasting_names: LastingNames = None
 
 
 @contextmanager
@@ -45,10 +44,10 @@ def local_catalog(
     """Fill `working` from the file and, however the block ends, save what has changed."""
     path = Path(chosen_path or user_data_path("attrudf") / f"{owner.file_stem}.duckdb").absolute()
     if path.exists():
-        with _opened(path, owner, read_only=True) as (file, is_current):
-            notes = [n for n in _notes(file) if is_current or not _goes_by_ids(n)]
-            working.save_notes(_to_ids(source, owner, notes))
-            if is_current:
+        with _opened(path, owner, read_only=True) as (file, ids_hold):
+            notes = [n for n in _notes(file) if ids_hold or not _goes_by_ids(n)]
+            working.save_notes(to_ids(source, owner.lasting_names, notes))
+            if ids_hold:
                 _copy_profiles(source, file, working)
     notes_before = {note.identity: note for note in _notes(working)}
     profiles_before = set(working.profiles())
@@ -61,16 +60,28 @@ def local_catalog(
         changed = [note for key, note in notes_now.items() if notes_before.get(key) != note]
         removed = [note for key, note in notes_before.items() if key not in notes_now]
         if changed or removed or (owner.lifetime and set(working.profiles()) != profiles_before):
-            changed, removed = (_to_names(source, owner, notes) for notes in (changed, removed))
-            with _opened(path, owner, read_only=False) as (file, is_current):
-                if not is_current:
-                    file.forget_tables([profile.table_id for profile in file.profiles()])
-                    file.delete_notes(list(filter(_goes_by_ids, _notes(file))))
-                file.save_notes([Note(_OWNER, owner.description, (), owner.lifetime), *changed])
-                file.delete_notes(removed)
-                if owner.lifetime:
-                    _copy_profiles(source, working, file)
-                    file.forget_dropped(source)
+            _save(source, working, owner, path, changed, removed)
+
+
+def _save(
+    source: Source,
+    working: DuckDBStore,
+    owner: Owner,
+    path: Path,
+    changed: list[Note],
+    removed: list[Note],
+) -> None:
+    changed = to_names(source, owner.lasting_names, changed)
+    removed = to_names(source, owner.lasting_names, removed)
+    with _opened(path, owner, read_only=False) as (file, ids_hold):
+        if not ids_hold:
+            file.forget_tables([profile.table_id for profile in file.profiles()])
+            file.delete_notes(list(filter(_goes_by_ids, _notes(file))))
+        file.save_notes([Note(_OWNER, owner.description, (), owner.lifetime), *changed])
+        file.delete_notes(removed)
+        if owner.lifetime:
+            _copy_profiles(source, working, file)
+            file.forget_dropped(source)
 
 
 def _notes(store: DuckDBStore) -> list[Note]:
@@ -78,6 +89,7 @@ def _notes(store: DuckDBStore) -> list[Note]:
 
 
 def _goes_by_ids(note: Note) -> bool:
+    """Whether the note is worthless once table ids have changed."""
     return bool(note.places) and not note.outlives_places and note.kind != DECISION
 
 
@@ -97,13 +109,13 @@ def _opened(path: Path, owner: Owner, *, read_only: bool) -> Iterator[tuple[Duck
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _connect(path, read_only=read_only) as connection:
-            ((name, others),) = connection.execute(
+            ((name, other_tables),) = connection.execute(
                 "SELECT current_database(), count(*) FROM duckdb_tables()"
                 " WHERE schema_name != 'attrudf'"
             ).fetchall()
             store = DuckDBStore(connection, name)
             owners = {note.name: note.body for note in store.notes(_OWNER)}
-            if others or set(owners) - {owner.description}:
+            if other_tables or set(owners) - {owner.description}:
                 found = f"the catalog of {next(iter(owners))}" if owners else "a database"
                 raise InvalidArgument(
                     f"{path} is {found}, not the catalog of {owner.description}",
@@ -115,6 +127,7 @@ def _opened(path: Path, owner: Owner, *, read_only: bool) -> Iterator[tuple[Duck
 
 
 def _connect(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+    """DuckDB does not wait for a file that another command has open, so this does."""
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         try:
@@ -126,42 +139,3 @@ def _connect(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
                     f"cannot open the catalog {path}: {error}", "Choose another with --catalog."
                 ) from None
         time.sleep(0.1)
-
-
-def _to_ids(source: Source, owner: Owner, notes: list[Note]) -> list[Note]:
-    references = {name: own for own, name in (owner.lasting_names or {}).items()}
-    tables = []
-    for name in _decided_tables(notes):
-        with suppress(Error):
-            tables.append(source.table(parse_reference(references.get(name, name))))
-    return _translated(notes, {named: own for own, named in _named_places(owner, tables).items()})
-
-
-def _to_names(source: Source, owner: Owner, notes: list[Note]) -> list[Note]:
-    return _translated(notes, _named_places(owner, source.tables(_decided_tables(notes))))
-
-
-def _named_places(owner: Owner, tables: list[Table]) -> dict[Place, Place]:
-    places: dict[Place, Place] = {}
-    for table in tables:
-        name: str | None = reference(table.schema, table.name)
-        if owner.lasting_names is not None:
-            name = owner.lasting_names.get(reference(table.name))
-        if name:
-            places |= {Place(table.id, (c.id,)): Place(name, (c.name,)) for c in table.columns}
-    return places
-
-
-def _decided_tables(notes: list[Note]) -> set[str]:
-    ids = {place.table_id for note in notes if note.kind == DECISION for place in note.places}
-    return {table_id for table_id in ids if not Imports.is_imported(table_id)}
-
-
-def _translated(notes: list[Note], places: Mapping[Place, Place]) -> list[Note]:
-    """The notes, with the decisions in other places. One on a column that is gone is left out."""
-    result = [note for note in notes if note.kind != DECISION]
-    for note in (note for note in notes if note.kind == DECISION):
-        with suppress(KeyError):
-            own = [p if Imports.is_imported(p.table_id) else places[p] for p in note.places]
-            result.append(replace(note, places=tuple(own)))
-    return result

@@ -28,7 +28,8 @@ from attrudf.names import reference
 # With a bare @ or / in a password, libpq takes a part of it for the host, which errors show.
 _STRAY_AT_SIGN = re.compile(r"\w+://(?:[^/@]*@)?+[^@?]*@")
 
-# A table's OID means nothing after a restore, which takes a new database or a restart.
+# The third value is the lifetime of the tables' OIDs. A restore changes them, and it either makes
+# a new database or restarts the server.
 _FACTS = f"""
     SELECT current_database()::text, current_user::text,
         (SELECT oid FROM pg_database WHERE datname = current_database())
