@@ -46,7 +46,7 @@ def attrudf() -> None:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
-    # Like Ctrl-C, this then keeps what is done and undoes what is half done.
+    # SIGTERM then acts like Ctrl-C: what is done is kept, and what is half done is undone.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Our matrices are small, and BLAS's idle threads spin from the moment that NumPy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -59,8 +59,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         error.show()
         status = error.exit_code
     except click.UsageError as error:  # click would show it with any password that it quotes
-        command = error.ctx.command_path if error.ctx else "attrudf"
-        complain(Error(error.format_message(), f"See {command} --help."))
+        complain(_usage_error(error))
         status = error.exit_code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit
@@ -74,7 +73,19 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     sys.exit(status or 0)
 
 
+def _usage_error(error: click.UsageError) -> Error:
+    if error.ctx is None:
+        return Error(error.format_message(), "See attrudf --help.")
+    command, message = error.ctx.command_path, error.format_message()
+    # SOURCE takes what the other arguments leave, so click would blame it whichever is missing.
+    if isinstance(error, click.MissingParameter) and isinstance(error.param, click.Argument):
+        _, *arguments = error.ctx.command.collect_usage_pieces(error.ctx)  # after [OPTIONS]
+        message = f"too few arguments for {command} {' '.join(arguments)}"
+    return Error(message, f"See {command} --help.")
+
+
 def _explained(error: Exception) -> Error:
     if isinstance(error, OSError) and error.strerror:
-        return Error(f"{error.filename}: " * bool(error.filename) + error.strerror.lower())
+        cause = error.strerror.lower()
+        return Error(f"{error.filename}: {cause}" if error.filename else cause)
     return as_error(error)

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from attrudf.cli.database import Database
     from attrudf.tables import Table
 
-_exact_option = click.option("--exact", is_flag=True, help="Read every row, not a sample.")
+_PROFILE_COLUMNS = (
+    *("table_schema", "table_name", "column_name", "data_type"),
+    *("row_count", "null_fraction", "distinct_count"),
+)
 _verify_option = click.option(
     "--verify/--no-verify",
     default=True,
@@ -25,7 +28,7 @@ _verify_option = click.option(
 @click.command()
 @options.source_argument()
 @options.schema_option
-@_exact_option
+@click.option("--exact", is_flag=True, help="Read every row, not a sample.")
 @options.format_option()
 @options.with_database()
 def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_name: str) -> None:
@@ -38,7 +41,7 @@ def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_na
     tables = database.tables(schemas)
     database.profile(tables, exact=exact)
     stored = database.view("column_signatures", tables)
-    show(stored.only(*stored.columns[: stored.columns.index("profiled_at")]), format_name)
+    show(stored.only(*_PROFILE_COLUMNS), format_name)
 
 
 @click.command()
@@ -83,14 +86,7 @@ def keys(
 @click.command()
 @options.source_argument()
 @options.schema_option
-@click.option(
-    "--match",
-    "pairs",
-    nargs=2,
-    multiple=True,
-    metavar="FROM TO",
-    help="Draw the mapping between two tables. May be repeated.",
-)
+@options.pairs_option("--match", "pairs", text="Draw the mapping of two tables. May be repeated.")
 @_verify_option
 @options.confidence_option
 @options.output_option

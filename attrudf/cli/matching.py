@@ -23,10 +23,6 @@ def _top_option(default: int, what: str) -> options.Decorator:
     )
 
 
-def _pairs_option(name: str, text: str) -> options.Decorator:
-    return click.option(name, nargs=2, multiple=True, metavar="FROM TO", help=text)
-
-
 @click.command()
 @options.source_argument("SOURCE")
 @click.argument("column")
@@ -133,9 +129,9 @@ def match(
 
 @click.command()
 @options.source_argument("SOURCE")
-@_pairs_option("--accept", "Record that two columns match.")
-@_pairs_option("--reject", "Record that they do not.")
-@_pairs_option("--forget", "Remove the decision on them.")
+@options.pairs_option("--accept", text="Record that two columns match.")
+@options.pairs_option("--reject", text="Record that they do not.")
+@options.pairs_option("--forget", text="Remove the decision on them.")
 @click.option("--load", metavar="FILE", help="Record the decisions in a CSV file or a workbook.")
 @options.format_option()
 @options.with_database()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("subject")
+@options.text_argument("subject", "put the subject's name first")
 @options.source_argument("FILE... | SOURCE TABLE...")
 @options.format_option()
 @options.with_database(needs_only_named=True)

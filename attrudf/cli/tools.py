@@ -62,7 +62,7 @@ def install(pg_config: str | None, uninstall: bool) -> None:
 
 @click.command(context_settings={"ignore_unknown_options": True})  # SQL may start with --
 @options.source_argument("[SOURCE]", required=False)
-@click.argument("statement")
+@options.text_argument("statement", "end with the SQL, or with - to read it from standard input")
 @options.format_option()
 @options.with_database()
 def sql(database: Database, statement: str, format_name: str) -> None:
@@ -89,5 +89,5 @@ def sql(database: Database, statement: str, format_name: str) -> None:
         raise click.UsageError("the statement is empty")
     rows = fetch(connection, statement)
     columns = [name for name, *_ in connection.description]
-    if columns != ["Success"]:
+    if columns != ["Success"]:  # DuckDB's result for a statement that has none
         show(Result(columns, rows), format_name)
