@@ -137,6 +137,8 @@ def test_the_report_accounts_for_what_is_left_out(load):
     [
         ("country,2019,2020\nFR,5,6\nDE,7,8\n", ["country", "2019", "2020"], 2),
         ("FR,2019,2020\nDE,2017,2021\nIT,2001,2002\n", None, 3),
+        ("2019,Oslo town,2024-01-05\n17,ab,2024-01-06\n23,cd,2024-01-07\n", None, 3),
+        ("1800,;,true\n1,a,false\n1,a,true\n", None, 3),
         ("region,1/22/20\nA,1\nB,3\n", ["region", "1/22/20"], 2),
         ("first_name,town\nAl,Paris\nBo,Rome\n", ["first_name", "town"], 2),
         ("Al,Paris\nBo,Rome\nCy,Paris\n", None, 3),

@@ -21,6 +21,7 @@ _NAMING_WORDS = re.compile(
     r"|amount|price|count|number|score|year)s?\d*"
 )
 _WORD = re.compile(r"[^\W_A-Z]+|[A-Z]+(?![a-z])|[A-Z][^\W_A-Z]*")
+_CODE_SHAPE = re.compile(r"[9@/:]")  # in the shape of a code or an address, not of plain words
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[/%°^²³µ$€£].*|[kcmnhMG]?(?:m|g|s|l|L|V|A|W|Wh|J|N|Pa|Hz|bar)\d?"
     r"|deg.*|[CFKht]|min|sec|days?|years?|yr|ft|in|lbs?|mph|ppm|ppb|psi|rpm|pcs|USD|EUR|GBP|units?"
@@ -28,7 +29,7 @@ _UNIT = re.compile(
 
 
 def is_header(row: Row, below: Sequence[Row], kinds: Sequence[Kind]) -> bool | None:
-    """None if nothing tells."""
+    """Whether the row is unlike the rows below it, as names are. None if nothing tells."""
     fitting, clashing = agreement(row, kinds)
     if not below:
         return all(kind_of(cell) not in VALUE_KINDS for cell in row)
@@ -88,7 +89,7 @@ def _is_numbered(pairs: list[tuple[str, Row]]) -> bool:
         return False
     numbers = [int(cell) for cell, _ in numbered]
     below = [value for _, column in numbered for value in column]
-    if any(cell in column for cell, column in pairs if kind_of(cell) is Kind.TEXT) or not below:
+    if not below or any(_belongs_below(cell, column) for cell, column in pairs):
         return False
     if len(numbers) > 2 and numbers == list(range(len(numbers))):
         return not all(value.isdigit() for value in below)
@@ -100,6 +101,14 @@ def _is_numbered(pairs: list[tuple[str, Row]]) -> bool:
     return set(numbers) <= set(YEARS) and fmean(value in years for value in below) < 1 / 4
 
 
+def _belongs_below(cell: str, column: Row) -> bool:
+    """Whether a cell that is no number is data: a word that recurs, or a date above dates."""
+    kind = kind_of(cell)
+    if kind is Kind.TEXT:
+        return cell in column
+    return kind in (Kind.MOMENT, Kind.BOOLEAN) and kind in map(kind_of, column)
+
+
 def _text_evidence(pairs: list[tuple[str, Row]]) -> int:
     """Votes for a header, less votes against, from the columns of words."""
     # Tables written with their row labels leave the first name empty.
@@ -108,11 +117,12 @@ def _text_evidence(pairs: list[tuple[str, Row]]) -> int:
 
 
 def _vote(cell: str, column: Row) -> int:
+    """From -2, where the word is surely one of the column's values, to 2 for its name."""
     if cell in column:
         return -2
     shapes = set(map(_shape, column))
     # Plain words look alike whether they are names or values; codes and addresses do not.
-    if _shape(cell) in shapes and re.search(r"[9@/:]", _shape(cell)):
+    if _shape(cell) in shapes and _CODE_SHAPE.search(_shape(cell)):
         return -1
     if is_name(cell) and (" " not in cell or _shape(cell) not in shapes):
         return 2
@@ -122,7 +132,7 @@ def _vote(cell: str, column: Row) -> int:
         return -1 if len(cell) == len(column[0]) and cell.isupper() == column[0].isupper() else 1
     is_category = len(column) >= MIN_ROWS_PER_CATEGORY * len(set(column))
     stands_out = all(_shape(cell)[0] != shape[0] for shape in shapes) or (
-        all(re.search(r"[9@/:]", shape) for shape in shapes) and cell.isalpha()
+        all(map(_CODE_SHAPE.search, shapes)) and cell.isalpha()
     )
     return int(stands_out or (is_name(cell) and is_category))
 
