@@ -20,11 +20,10 @@ from attrudf.files.report import excerpt
 MAX_CHUNKS = 1000
 
 
-def split_text(text: str, dialect: Dialect, options: Options) -> Grid:
+def split_text(data: bytes, dialect: Dialect, options: Options) -> Grid:
     if dialect.splitter:
-        text = aligned.rewrite(text, dialect.splitter)
-    quote = options.quote if options.quote in text else ""
-    data = text.encode()
+        data = aligned.rewrite(data.decode(), dialect.splitter).encode()
+    quote = options.quote if options.quote.encode() in data else ""
     if quote:
         data, quote = _with_standard_quotes(data, dialect, quote)
     uneven: dict[int, Row] = {}
@@ -32,7 +31,6 @@ def split_text(text: str, dialect: Dialect, options: Options) -> Grid:
         table = _read(data, dialect, quote, None)
     except pa.ArrowInvalid:
         table, uneven = _read_uneven(data, dialect, quote)
-    del data
     return Grid(tidy(table.columns), uneven)
 
 
@@ -45,6 +43,7 @@ def _with_standard_quotes(data: bytes, dialect: Dialect, quote: str) -> tuple[by
     quoted = f"{quote}[^{quote}]*(?:{quote}{quote}[^{quote}]*)*{quote}"
     bare = rf" *(?:[^ {quote}{separator}\n][^{separator}\n]*)?"
     cell = f"(?:{quoted} *|{bare})"
+    # A title may go on after its closing quote: "Prices" of 2024
     title = rf"|{quoted}[^{separator}\n]*" if dialect.width > 1 else ""
     row = rf"(?:{cell}(?:{separator}{cell})*{title})"
 
@@ -53,6 +52,7 @@ def _with_standard_quotes(data: bytes, dialect: Dialect, quote: str) -> tuple[by
 
     if is_standard(data):
         return data, quote
+    # Some programs put spaces before a quote, and some escape quotes with a backslash.
     for candidate in (data, re.sub(rf"\\(\\|{quote})".encode(), _without_backslash, data)):
         unpadded = re.sub(rf"(?<![^{separator}\n]) *({quoted})".encode(), rb"\1", candidate)
         if is_standard(unpadded):

@@ -16,14 +16,15 @@ DELIMITERS = ("\t", ";", "|", ",")
 # Programs that write these mostly quote nothing, so a quote may be part of a value.
 OFTEN_UNQUOTED = ("\t", "|", NO_DELIMITER)
 MAX_ROW_BYTES = 2**24
-SAMPLE_CHARACTERS = 2**17
+SAMPLE_BYTES = 2**17
 SAMPLE_LINES = 1000
 JUDGED_ROWS = 20
 # Below this share of the text, rows with several cells are accidents in a single column.
 MIN_SPLIT_SHARE = 0.4
-FLAWLESS = 3
-TIE_BREAK = 0.001
-_EXCEL_DIRECTIVE = re.compile(r'"?sep=([ -~\t])"?\n')
+FLAWLESS = 3  # the score of a delimiter that leaves every row even and every cell whole
+TIE_BREAK = 0.001  # in favour of one that uncovers numbers or dates
+_EXCEL_DIRECTIVE = re.compile(rb'"?sep=([ -~\t])"?\n')
+# Signs that a cell is really several: a delimiter with no space after it, or a wide gap.
 _UNSPLIT = re.compile(r"[\t;|,](?! )|\S  +\S")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?")
 
@@ -42,10 +43,12 @@ class Dialect:
 
 @dataclass(frozen=True)
 class _Trial:
+    """The sample of the text, split in one way."""
+
     dialect: Dialect
     rows: list[Row]
-    even_share: float
-    split_share: float
+    even_share: float  # of the cells, those in rows of the table's width
+    split_share: float  # of the text, how much is in rows of several cells
 
     @property
     def even_rows(self) -> list[Row]:
@@ -53,6 +56,7 @@ class _Trial:
 
     @property
     def value_share(self) -> float:
+        """Of the cells, the numbers, dates and booleans."""
         return fmean(kind_of(cell) in VALUE_KINDS for row in self.even_rows for cell in row)
 
     @property
@@ -64,9 +68,9 @@ class _Trial:
         return self.even_share * (FLAWLESS - 1 + fmean(whole or [0]) + TIE_BREAK * finds_values)
 
 
-def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Dialect:
+def find_dialect(text: bytes, options: Options, named_as_delimited: bool) -> Dialect:
     directive = _EXCEL_DIRECTIVE.match(text)
-    given = directive[1] if directive and options.delimiter is None else options.delimiter
+    given = directive[1].decode() if directive and options.delimiter is None else options.delimiter
     lines = _sample_lines(text, options)
     if given == NO_DELIMITER or not lines:
         return Dialect(NO_DELIMITER, 1)
@@ -88,15 +92,15 @@ def find_dialect(text: str, options: Options, named_as_delimited: bool) -> Diale
     return best
 
 
-def _sample_lines(text: str, options: Options) -> list[str]:
+def _sample_lines(text: bytes, options: Options) -> list[str]:
     start = 0
     for _ in range(min(options.title_rows or 0, len(text))):
-        start = text.find("\n", start) + 1 or len(text)
+        start = text.find(b"\n", start) + 1 or len(text)
     # Whole lines only, and several of them however long they are.
-    stop = start + SAMPLE_CHARACTERS
+    stop = start + SAMPLE_BYTES
     for _ in range(JUDGED_ROWS):
-        stop = text.find("\n", stop) + 1 or len(text)
-    lines = text[start:stop].removesuffix("\n").split("\n")
+        stop = text.find(b"\n", stop) + 1 or len(text)
+    lines = text[start:stop].decode().removesuffix("\n").split("\n")
     if stop == len(text) and options.footnote_rows:
         del lines[-options.footnote_rows :]
     lines = [line for line in lines if line.strip() and not is_rule(line)]
@@ -135,6 +139,7 @@ def _try(lines: list[str], dialect: Dialect, options: Options) -> _Trial:
     width = max(counts, key=lambda n: (n > 1, counts[n] > 1, cells[n], n))
     # By cells, so that a small table outweighs the many short lines of its title.
     even_share = cells[width] / max(cells.total(), 1)
+    # A row that splits counts twice, as the two cells that it has at least.
     split_share = 1 - cells[1] / max(cells[1] + 2 * (len(rows) - counts[1]), 1)
     if options.pad_rows:
         width = max(counts)

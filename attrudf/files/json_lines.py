@@ -23,16 +23,17 @@ _NO_DATES = "dateformat = 'never %Y', timestampformat = 'never %Y'"
 _EVERY_KEY = "sample_size = -1, field_appearance_threshold = 0, map_inference_threshold = -1"
 
 
-def read_json_lines(text: str, options: Options, report: LoadedFile) -> pa.Table:
+def read_json_lines(text: bytes, options: Options, report: LoadedFile) -> pa.Table:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as scratch:
         copy = Path(folder, "rows.json")
-        copy.write_text(text, encoding="utf-8")
+        copy.write_bytes(text)
         try:
             table, mixed = _read(scratch, literal(str(copy)))
         except duckdb.Error as error:
             cause = str(error).partition("\n")[0].replace(f' in file "{copy}"', "")
             raise BadFile(f"not valid JSON Lines ({cause})", "Write one object a line.") from error
     columns = dict(zip(table.column_names, table.columns, strict=True))
+    report.header = table.column_names
     untyped = {
         name: values.cast(pa.string())
         for name, values in columns.items()

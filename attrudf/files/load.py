@@ -37,8 +37,8 @@ DATA_SUFFIXES = (
 _PARQUET_MAGIC = b"PAR1"
 # A zip archive, or the older container that holds .xls and encrypted .xlsx.
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_OTHER_DOCUMENT = re.compile(r"\s*(?:<(?:!doctype|html|\?xml)|%PDF-)", re.IGNORECASE)
+_JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
+_OTHER_DOCUMENT = re.compile(rb"\s*(?:<(?:!doctype|html|\?xml)|%PDF-)", re.IGNORECASE)
 
 
 def load_file(
@@ -119,15 +119,13 @@ def _read_table(path: Path, is_workbook: bool, options: Options, report: LoadedF
             raise BadFile("no data")
         if _OTHER_DOCUMENT.match(text):
             raise BadFile("an HTML, XML or PDF document, not a table", "Export the data as CSV.")
-        suffixes = {suffix.lower() for suffix in path.suffixes}
         if _JSON_START.match(text) or path.suffix.lower() in _JSON_SUFFIXES:
-            table = read_json_lines(text, options, report)
-            report.header = table.column_names
-            return table
-        dialect = find_dialect(text, options, not suffixes.isdisjoint(_DELIMITED_SUFFIXES))
+            return read_json_lines(text, options, report)
+        named_as_delimited = any(suffix.lower() in _DELIMITED_SUFFIXES for suffix in path.suffixes)
+        dialect = find_dialect(text, options, named_as_delimited)
         report.delimiter = dialect.delimiter
         grid = split_text(text, dialect, options)
-        del text
+        del text  # frees its memory for the typed columns
     return typed_table(find_table(grid, options, report), options, report)
 
 

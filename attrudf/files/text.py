@@ -1,4 +1,4 @@
-"""A file's bytes as text."""
+"""A text file in one form, however it was saved."""
 
 import re
 import unicodedata
@@ -16,14 +16,16 @@ USUAL_ENCODINGS = ["utf-8", "windows-1252", "mac-roman"]
 MAX_CONTROL_SHARE = 0.05
 SAMPLE_CHARACTERS = 4096
 _CONTROL_CHARACTER = re.compile(r"\x00+|[\x02-\x08\x0e-\x19]")
+# Whole lines. One separate accent makes normalizing slow, and this confines that to its block.
+_BLOCK = re.compile(r".{1,65536}[^\n]*\n?", re.DOTALL)
 
 
-def read_text(path: Path, encoding: str | None, report: LoadedFile) -> str:
-    """The whole text, with line feeds for line ends and accents in their composed form."""
+def read_text(path: Path, encoding: str | None, report: LoadedFile) -> bytes:
+    """The whole text as UTF-8, with line feeds for line ends and accents in their composed form."""
     encodings = [encoding] if encoding else USUAL_ENCODINGS
     decoded = UnicodeDammit(_read_bytes(path), user_encodings=encodings)
     text, report.encoding = decoded.unicode_markup or "", decoded.original_encoding
-    if encoding and len(decoded.tried_encodings) > 1:
+    if encoding and len(decoded.tried_encodings) > 1:  # the library went on to guess
         raise BadFile(f"not text in {encoding}", "Name another encoding, or none.")
     start = text[:SAMPLE_CHARACTERS]
     if len(_CONTROL_CHARACTER.findall(start)) > max(MAX_CONTROL_SHARE * len(start), 2):
@@ -31,10 +33,15 @@ def read_text(path: Path, encoding: str | None, report: LoadedFile) -> str:
             "not text: it is full of control characters",
             "If it is UTF-16 without a byte-order mark, pass encoding='utf-16-le'.",
         )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Ctrl-Z ends files written by DOS programs.
-    return unicodedata.normalize("NFC", text.replace("\0", "").removesuffix("\x1a"))
+    return b"".join(_normalized(block[0]) for block in _BLOCK.finditer(text)).removesuffix(b"\x1a")
+
+
+def _normalized(text: str) -> bytes:
+    data = unicodedata.normalize("NFC", text).encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\0", b"")
 
 
 def check_size(byte_count: int) -> None:
@@ -50,9 +57,9 @@ def _read_bytes(path: Path) -> bytes:
     if not size:
         raise BadFile("the file is empty")
     check_size(size)
-    blocks = []
+    pieces = []
     with pa.input_stream(path) as stream:  # unpacks by the file's ending
-        while block := stream.read(size):
-            blocks.append(block)
-            check_size(len(blocks) * size)
-    return b"".join(blocks)
+        while piece := stream.read(size):
+            pieces.append(piece)
+            check_size(len(pieces) * size)
+    return b"".join(pieces)
