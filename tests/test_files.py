@@ -69,6 +69,7 @@ TWINS = {
     "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234,", "1.234,"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "accountants' minus": CLEAN.replace("-3.75", "(3.75)"),
+    "full-width digits": CLEAN.replace("1234.5", "１２３４．５").replace("-02-03", "-０２-０３"),
     "currency": CLEAN.replace("2.25", "$2.25").replace("-3.75", "-$3.75"),
     "question mark": CLEAN.replace(",,", ",?,"),
     "NA": CLEAN.replace(",,", ",NA,"),
@@ -115,6 +116,11 @@ def test_twins_without_a_header(load, twin):
 
 def test_very_long_values(load):
     assert load("id,t\n" + f'1,"{"a, b" * 50_000}"\n' * 2)[1] == [(1, "a, b" * 50_000)] * 2
+
+
+def test_long_files_are_normalized_throughout(load):
+    rows = load("n,name\r\n" + "1,Jose\u0301\r\n" * 30_000 + "\x1a")[1]
+    assert rows == [(1, "José")] * 30_000
 
 
 def test_gzip(load):
@@ -178,6 +184,8 @@ def test_header_and_data_are_told_apart(load, text, header, row_count):
         (["123.456.789", "987.654.321"], None),
         (["$5", "€6"], None),
         (["NA", "FR"], None),
+        (["０１２", "３４"], None),
+        (["１２"] * 60 + ["10²"], None),
         (["2024-02-30", "2024-02-01"], None),
         (["9007199254740993", "+1"], [9007199254740993, 1]),
         (["1.234", "2.500"], [1.234, 2.5]),

@@ -61,6 +61,13 @@ def test_json_lines(connection, tmp_path):
     ]
 
 
+def test_comments_among_json_lines(connection, tmp_path):
+    path = tmp_path / "data.jsonl"
+    path.write_text('```json\n// exported\n{"url": "http://a/#b"}\n# more\n{"url": "#c"}\n```\n')
+    assert load_file(connection, path, "loaded").notes == ["4 comments left out"]
+    assert connection.table("loaded").fetchall() == [("http://a/#b",), ("#c",)]
+
+
 def test_a_sheet_with_a_title_and_a_total(connection, tmp_path):
     table = [
         [None, "Prices"],
@@ -111,7 +118,8 @@ def test_several_sheets_need_a_choice(connection, tmp_path):
         ("binary.dat", bytes(range(256)), "not text"),
         ("cut.parquet", b"PAR1abc", "as Parquet"),
         ("cut.xlsx", b"PK\x03\x04abc", "workbook"),
-        ("cut.jsonl", b'{"a": 1}\n{"a":', "JSON"),
+        ("cut.jsonl", b'{"a": 1}\n{"a":', "line 2, column 6"),
+        ("typo.jsonl", b'# made by hand\n{"a": 1}\n{"a": x}\n{"a": 3}\n', "line 3, column 7"),
         ("day.jsonl", b'{"a": "01-02-2024"}', "date_order"),
     ],
 )

@@ -12,9 +12,10 @@ from attrudf.files.grid import in_parallel, without
 from attrudf.files.layout import Body
 from attrudf.files.numbers import currency_of, read_numbers
 from attrudf.files.options import Options
-from attrudf.files.patterns import PLAIN, Readings, all_match, sample_of
+from attrudf.files.patterns import PLAIN, Readings, all_match, matches, sample_of, starts_like
 from attrudf.files.report import LoadedFile, excerpt
 
+_DIGITS_OF_EITHER_WIDTH = r"[-+.,:/ 0-9－＋．，：／０-９]+"
 _MEANINGS = {
     ".": "a decimal point",
     ",": "a decimal comma",
@@ -36,7 +37,7 @@ def typed_table(body: Body, options: Options, report: LoadedFile) -> pa.Table:
             hint = did_you_mean(name, body.columns, f"The columns are {', '.join(body.columns)}.")
             raise InvalidArgument(f"text_columns names {name!r}, which is not a column", hint)
     columns = in_parallel(lambda item: _read_column(*item, options), body.columns.items())
-    # What the file's other columns can only mean settles those that could mean two things.
+    # A column with one reading, such as 13/02/2024, settles those with two, such as 01/02/2024.
     shown = {next(iter(column.readings)) for column in columns if len(column.readings) == 1}
     typed = {}
     for column in columns:
@@ -63,9 +64,20 @@ def _read_column(name: str, cells: pa.ChunkedArray, options: Options) -> _Column
 
     if name not in options.text_columns:
         values = without_markers(MISSING_AMONG_VALUES)
+        values = _with_ascii_digits(values)
         if readings := read_numbers(values) or read_dates(values) or _read_booleans(values):
             return _Column(name, values, readings)
     return _Column(name, without_markers(MISSING_ANYWHERE), {})
+
+
+def _with_ascii_digits(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """East Asian keyboards type digits and punctuation in full width: １２．５"""
+    if not starts_like(cells, _DIGITS_OF_EITHER_WIDTH) or pc.all(pc.string_is_ascii(cells)).as_py():
+        return cells
+    # Only these cells, since NFKC would also turn 10² into 102.
+    return pc.if_else(
+        matches(cells, _DIGITS_OF_EITHER_WIDTH), pc.utf8_normalize(cells, "NFKC"), cells
+    )
 
 
 def _read_booleans(cells: pa.ChunkedArray) -> Readings:
@@ -75,6 +87,7 @@ def _read_booleans(cells: pa.ChunkedArray) -> Readings:
 def _settle(
     column: _Column, body: Body, shown: set[str], options: Options, report: LoadedFile
 ) -> pa.ChunkedArray:
+    """One of a column's two readings. `shown` has those that other columns are known to need."""
     first, second = column.readings
     option = "decimal" if "." in column.readings else "date_order"
     at = pc.index(pc.not_equal(*column.readings.values()), True).as_py()

@@ -1,5 +1,7 @@
 """JSON Lines, read by DuckDB. The file's own types stand, and dates are found as in other files."""
 
+import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from attrudf.files.columns import typed_table
 from attrudf.files.dates import read_dates
 from attrudf.files.layout import Body
 from attrudf.files.options import Options
-from attrudf.files.report import LoadedFile
+from attrudf.files.report import LoadedFile, counted
 from attrudf.names import identifier, literal
 
 LARGEST_INTEGER = float(2**63)
@@ -21,16 +23,24 @@ LARGEST_INTEGER = float(2**63)
 _NO_DATES = "dateformat = 'never %Y', timestampformat = 'never %Y'"
 # Every row counts for the types, and every key is a column however rare it is.
 _EVERY_KEY = "sample_size = -1, field_appearance_threshold = 0, map_inference_threshold = -1"
+# Or a Markdown fence. No line of JSON starts so, since a string cannot hold a line end.
+_COMMENT_LINE = re.compile(rb"^ *(?://|#|```).*", re.MULTILINE)
+_NEXT_VALUE = re.compile(r"\S")
 
 
 def read_json_lines(text: bytes, options: Options, report: LoadedFile) -> pa.Table:
+    text, comments = _COMMENT_LINE.subn(b"", text)
+    if comments:
+        report.notes.append(f"{counted(comments, 'comment')} left out")
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as scratch:
         copy = Path(folder, "rows.json")
         copy.write_bytes(text)
         try:
             table, mixed = _read(scratch, literal(str(copy)))
         except duckdb.Error as error:
-            cause = str(error).partition("\n")[0].replace(f' in file "{copy}"', "")
+            cause = _syntax_error(text) or str(error).partition("\n")[0].replace(
+                f' in file "{copy}"', ""
+            )
             raise BadFile(f"not valid JSON Lines ({cause})", "Write one object a line.") from error
     columns = dict(zip(table.column_names, table.columns, strict=True))
     report.header = table.column_names
@@ -44,6 +54,19 @@ def read_json_lines(text: bytes, options: Options, report: LoadedFile) -> pa.Tab
     }
     typed = typed_table(Body(untyped, np.arange(len(table))), options, report)
     return pa.table(columns | dict(zip(typed.column_names, typed.columns, strict=True)))
+
+
+def _syntax_error(data: bytes) -> str | None:
+    """The first one, with its line. DuckDB's own message names the wrong line."""
+    text, decoder, position = data.decode(), json.JSONDecoder(parse_int=str), 0
+    try:
+        while start := _NEXT_VALUE.search(text, position):
+            _, position = decoder.raw_decode(text, start.start())
+    except json.JSONDecodeError as error:
+        return f"line {error.lineno}, column {error.colno}: {error.msg.lower()}"
+    except RecursionError:
+        return "nested too deeply"
+    return None
 
 
 def _read(scratch: duckdb.DuckDBPyConnection, path: str) -> tuple[pa.Table, list[str]]:

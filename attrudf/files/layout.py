@@ -53,9 +53,9 @@ def find_table(grid: Grid, options: Options, report: LoadedFile) -> Body:
 
     title = [*grid.rows(content[content < start]).values(), *top.title]
     footnotes = list(grid.rows(content[content >= stop]).values())
-    if options.title_rows is None and _hold_table(top.title):
+    if options.title_rows is None and _look_like_table(top.title):
         raise _two_tables(grid, top.title_stop)
-    if options.footnote_rows is None and _hold_table(footnotes):
+    if options.footnote_rows is None and _look_like_table(footnotes):
         raise _two_tables(grid, stop)
     report.title = [_as_line(row) for row in title]
     report.footnotes = [_as_line(row) for row in footnotes if not is_rule("".join(row))]
@@ -64,7 +64,7 @@ def find_table(grid: Grid, options: Options, report: LoadedFile) -> Body:
     if len(inside) and (empty_rows := int(inside[-1] - inside[0]) + 1 - len(inside)):
         report.notes.append(f"{counted(empty_rows, 'empty row')} left out")
     positions = np.setdiff1d(
-        inside, _intruders(grid, inside, top, options, report), assume_unique=True
+        inside, _rows_that_are_not_data(grid, inside, top, options, report), assume_unique=True
     )
     return Body(_named_columns(grid, positions, top.header, report), positions)
 
@@ -73,13 +73,14 @@ def _as_line(row: Row) -> str:
     return " ".join(filled(row))
 
 
-def _intruders(
+def _rows_that_are_not_data(
     grid: Grid, inside: NDArray[np.intp], top: Top, options: Options, report: LoadedFile
 ) -> list[int]:
-    """Comments, rules and copies of the header among the data. Other odd rows are errors."""
+    """Where comments, rules and copies of the header interrupt the data. Other odd rows fail."""
     if not len(inside):
         return []
     found = {}
+    # Only some rows are looked at: uneven ones, those after a gap, and those like the header.
     suspects = {p: row for p, row in grid.uneven.items() if inside[0] <= p <= inside[-1]}
     suspects |= grid.rows(inside[1:][np.diff(inside) > 1][:EDGE_ROWS])
     if top.header:
@@ -106,7 +107,7 @@ def _intruders(
     return list(found)
 
 
-def _hold_table(rows: list[Row]) -> bool:
+def _look_like_table(rows: list[Row]) -> bool:
     """Whether rows about to be left out are too much like data: several numbers in each."""
     like_data = [
         not is_comment(row) and sum(kind_of(cell) in VALUE_KINDS for cell in row) > 1

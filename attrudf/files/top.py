@@ -28,15 +28,18 @@ MAX_HEADER_ROWS = 3
 @dataclass
 class Top:
     title: list[Row]
-    title_stop: int
+    title_stop: int  # the position of the first row after the title
     header: Row | None
     units: Row | None
-    first_position: int
-    kinds: list[Kind]
+    first_position: int  # of the data
+    kinds: list[Kind]  # of the columns
 
 
 class TopFinder:
-    """Works on the first rows that have content, by their positions in the file."""
+    """Works on the first rows that have content, by their positions in the file.
+
+    `at` and `start` are indexes into `rows`, which lacks the file's empty rows and ruled lines.
+    """
 
     def __init__(self, rows: dict[int, Row], width: int, options: Options) -> None:
         rows = {
@@ -45,6 +48,7 @@ class TopFinder:
         self.positions, self.rows = list(rows), list(rows.values())
         self.width, self.options = width, options
         even = [row for row in self.rows if self._is_even(row)] or self.rows
+        # The lower half is data, even under a long title.
         lower = even[len(even) // 2 :][:JUDGED_ROWS]
         self.kinds = column_kinds(lower, width)
         self.usual_fill = median(len(filled(row)) for row in lower)
@@ -160,9 +164,7 @@ class TopFinder:
         return self.kinds[0] is Kind.TEXT or labels[:2] == ["1", "2"]
 
     def _with_header(self, at: int, header: Row) -> Top:
-        if len(header) < self.width and not self.options.pad_rows:
-            raise uneven_row(self.positions[at], header, self.width)
-        if filled(header[self.width :]):
+        if not self._is_even(header):
             raise uneven_row(self.positions[at], header, self.width)
         header = (header + [""] * self.width)[: self.width]
         has_units = at + 2 < len(self.rows) and is_units(self.rows[at + 1], self.kinds)
@@ -196,15 +198,15 @@ class TopFinder:
 
 def uneven_row(position: int, row: Row, width: int) -> BadFile:
     if len(row) < width:
+        size = f"{len(row)} of {width} cells"
         remedy = "Mend the row, or pass pad_rows=True to fill short rows with NULL."
     else:
+        size = f"{len(row)} cells, not {width}"
         remedy = (
             "Quote values that contain the delimiter, or pass pad_rows=True to widen the table."
         )
     return BadFile(
-        f"row {position + 1} has {len(row)} of {width} cells: {excerpt(', '.join(row))}"
-        if len(row) < width
-        else f"row {position + 1} has {len(row)} cells, not {width}: {excerpt(', '.join(row))}",
+        f"row {position + 1} has {size}: {excerpt(', '.join(row))}",
         f"{remedy} If it is no part of the table, pass title_rows or footnote_rows; "
         "if it is split wrongly, delimiter.",
     )
