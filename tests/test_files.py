@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 
 import duckdb
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from attrudf import load_file
@@ -208,6 +208,7 @@ def test_values(load, cells, values):
     ("text", "value"),
     [
         ('id,t\n1,"a\n\nb"\n2,x\n', "a\n\nb"),
+        ('id  the text\n1  "a  b"\n22  c d\n333  e f g\n', "a  b"),
         ('id,t\n1,5" nail\n2,"x,y"\n', '5" nail'),
         ('id,t\n1,"a \\"b\\", c"\n2,x\n', 'a "b", c'),
         ('id\tt\n1\t"Big" Jim\n2\t"x\n3\ty\n', '"Big" Jim'),
@@ -281,6 +282,7 @@ def test_names_are_unique_and_stay_text(load):
     delimiter=st.sampled_from(",;\t|"),
     has_header=st.booleans(),
 )
+@example(rows=[(1, ";", date(2000, 1, 1))], delimiter="\t", has_header=False)
 def test_what_a_csv_writer_wrote_comes_back(load, rows, delimiter, has_header):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("id", "words", "day")] * has_header + rows)

@@ -39,15 +39,22 @@ def _with_plain_spaces(text: str) -> str:
 def _at_spaces(lines: pa.Array) -> pa.Array:
     lines = pc.ascii_trim_whitespace(lines)
     split = pc.binary_join(pc.ascii_split_whitespace(lines), _SEPARATOR)
-    has_quotes = pc.match_substring(lines, '"')
-    quoted = pc.replace_substring_regex(
-        lines.filter(has_quotes), r'("(?:[^"]|"")*"|\S+)(?:\s+|$)', rf"\1{SEPARATOR}"
-    )
-    return pc.replace_with_mask(split, has_quotes, pc.utf8_slice_codeunits(quoted, 0, -1))
+    return _with_quoted_whole(split, lines, cell=r"\S+", gap=r"\s+")
 
 
 def _at_wide_spaces(lines: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(pc.ascii_trim_whitespace(lines), r"\s{2,}|\t", SEPARATOR)
+    lines, gap = pc.ascii_trim_whitespace(lines), r"\s{2,}|\t"
+    split = pc.replace_substring_regex(lines, gap, SEPARATOR)
+    return _with_quoted_whole(split, lines, cell=r"\S+(?: \S+)*", gap=gap)
+
+
+def _with_quoted_whole(split: pa.Array, lines: pa.Array, cell: str, gap: str) -> pa.Array:
+    """Split the lines that have quotes again, by a slower pattern that leaves a quoted gap in."""
+    has_quotes = pc.match_substring(lines, '"')
+    quoted = pc.replace_substring_regex(
+        lines.filter(has_quotes), rf'("(?:[^"]|"")*"|{cell})(?:{gap}|$)', rf"\1{SEPARATOR}"
+    )
+    return pc.replace_with_mask(split, has_quotes, pc.utf8_slice_codeunits(quoted, 0, -1))
 
 
 def _at_gaps(gaps: list[int], lines: pa.Array) -> pa.Array:

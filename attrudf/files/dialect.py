@@ -63,9 +63,15 @@ class _Trial:
     def score(self) -> float:
         """High if rows are equally long and no cell looks like several."""
         cells = [cell for row in self.even_rows for cell in filled(row)]
-        whole = [kind_of(cell) in VALUE_KINDS or not _UNSPLIT.search(cell) for cell in cells]
+        whole = list(map(_is_whole, cells))
         finds_values = self.value_share > 0 and self.dialect.delimiter != WHITESPACE
         return self.even_share * (FLAWLESS - 1 + fmean(whole or [0]) + TIE_BREAK * finds_values)
+
+
+def _is_whole(cell: str) -> bool:
+    """Punctuation alone is one value: it has nothing to set apart."""
+    is_punctuation = not any(map(str.isalnum, cell))
+    return is_punctuation or kind_of(cell) in VALUE_KINDS or not _UNSPLIT.search(cell)
 
 
 def find_dialect(text: bytes, options: Options, named_as_delimited: bool) -> Dialect:
