@@ -282,6 +282,11 @@ def test_names_are_unique_and_stay_text(load):
     delimiter=st.sampled_from(",;\t|"),
     has_header=st.booleans(),
 )
+@example(
+    rows=[(1, "|", date(2000, 1, 1))] * 3 + [(2, "a\n## b", date(2000, 1, 1))],
+    delimiter="|",
+    has_header=True,
+)
 @example(rows=[(1, ";", date(2000, 1, 1))], delimiter="\t", has_header=False)
 def test_what_a_csv_writer_wrote_comes_back(load, rows, delimiter, has_header):
     text = io.StringIO()

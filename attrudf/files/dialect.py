@@ -110,8 +110,13 @@ def _sample_lines(text: bytes, options: Options) -> list[str]:
     if stop == len(text) and options.footnote_rows:
         del lines[-options.footnote_rows :]
     lines = [line for line in lines if line.strip() and not is_rule(line)]
-    uncommented = [line for line in lines if not line.startswith(("# ", "##", *NEVER_DATA))]
+    uncommented = [line for line in lines if not _is_comment(line)]
     return (uncommented or lines)[:SAMPLE_LINES]
+
+
+def _is_comment(line: str) -> bool:
+    """With an odd quote, it is more likely the last line of a value that has several."""
+    return line.startswith(("# ", "##", *NEVER_DATA)) and line.count('"') % 2 == 0
 
 
 def split_rows(lines: list[str], separator: str, quote: str, strict: bool = False) -> list[Row]:
