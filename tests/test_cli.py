@@ -54,10 +54,17 @@ def contents(folder):
 def test_help_imports_nothing_heavy_and_has_examples(command):
     code = "import sys, attrudf.cli; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "duckdb", "pyarrow", "psycopg", "rich"} & set(imported)
+    assert not {"numpy", "duckdb", "pyarrow", "psycopg", "rich.console"} & set(imported)
     for name in group.commands:
         examples = command(name, "--help").out.split("\n", 1)[1]
         assert f"attrudf {name}" in examples or f'attrudf)" {name}' in examples
+
+
+def test_a_duckdb_file_needs_neither_the_loader_nor_psycopg(command, database):
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); " + ATTRUDF[-1]
+    arguments = [*ATTRUDF[:-1], code, "match", database, "cm01", "customers"]
+    imported = set(subprocess.check_output(arguments, text=True).split())
+    assert "duckdb" in imported and not {"attrudf.files", "psycopg", "rich.console"} & imported
 
 
 def test_the_demo_gives_right_answers_and_leaves_nothing(command):
@@ -238,6 +245,10 @@ def test_sql_on_files_finds_them_profiled_and_keeps_decisions(command, files):
         (["match", "demo.duckdb", "demo.duckdb"], 1, "attrudf export"),
         (["sql", "demo.duckdb", "SELEKT 1"], 1, "syntax error"),
         (["sql", "demo.duckdb", " "], 2, "empty"),
+        (["sql", "demo.duckdb"], 2, "demo.duckdb is a file, not a statement"),
+        (["learn", "demo.duckdb", "cm01"], 2, "demo.duckdb is a file, not a subject"),
+        (["suggest", "demo.duckdb"], 2, "too few arguments for attrudf suggest SOURCE COLUMN"),
+        (["find", "demo.duckdb"], 2, "--value"),
         (["export", "demo.duckdb", "-o", "demo.duckdb"], 1, "one of the sources"),
         (["export", "demo.duckdb", "-o", "no/where.json"], 1, "no/where.json: no such file"),
         (["import", "demo.duckdb", "demo.duckdb", "--as", "x"], 1, "not a document"),

@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 
 import duckdb
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from attrudf import load_file
@@ -69,6 +69,7 @@ TWINS = {
     "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234,", "1.234,"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "accountants' minus": CLEAN.replace("-3.75", "(3.75)"),
+    "full-width digits": CLEAN.replace("1234.5", "１２３４．５").replace("-02-03", "-０２-０３"),
     "currency": CLEAN.replace("2.25", "$2.25").replace("-3.75", "-$3.75"),
     "question mark": CLEAN.replace(",,", ",?,"),
     "NA": CLEAN.replace(",,", ",NA,"),
@@ -117,6 +118,11 @@ def test_very_long_values(load):
     assert load("id,t\n" + f'1,"{"a, b" * 50_000}"\n' * 2)[1] == [(1, "a, b" * 50_000)] * 2
 
 
+def test_long_files_are_normalized_throughout(load):
+    rows = load("n,name\r\n" + "1,Jose\u0301\r\n" * 30_000 + "\x1a")[1]
+    assert rows == [(1, "José")] * 30_000
+
+
 def test_gzip(load):
     assert load(gzip.compress(CLEAN.encode()), "data.csv.gz")[1] == ROWS
 
@@ -137,6 +143,8 @@ def test_the_report_accounts_for_what_is_left_out(load):
     [
         ("country,2019,2020\nFR,5,6\nDE,7,8\n", ["country", "2019", "2020"], 2),
         ("FR,2019,2020\nDE,2017,2021\nIT,2001,2002\n", None, 3),
+        ("2019,Oslo town,2024-01-05\n17,ab,2024-01-06\n23,cd,2024-01-07\n", None, 3),
+        ("1800,;,true\n1,a,false\n1,a,true\n", None, 3),
         ("region,1/22/20\nA,1\nB,3\n", ["region", "1/22/20"], 2),
         ("first_name,town\nAl,Paris\nBo,Rome\n", ["first_name", "town"], 2),
         ("Al,Paris\nBo,Rome\nCy,Paris\n", None, 3),
@@ -176,6 +184,8 @@ def test_header_and_data_are_told_apart(load, text, header, row_count):
         (["123.456.789", "987.654.321"], None),
         (["$5", "€6"], None),
         (["NA", "FR"], None),
+        (["０１２", "３４"], None),
+        (["１２"] * 60 + ["10²"], None),
         (["2024-02-30", "2024-02-01"], None),
         (["9007199254740993", "+1"], [9007199254740993, 1]),
         (["1.234", "2.500"], [1.234, 2.5]),
@@ -198,6 +208,7 @@ def test_values(load, cells, values):
     ("text", "value"),
     [
         ('id,t\n1,"a\n\nb"\n2,x\n', "a\n\nb"),
+        ('id  the text\n1  "a  b"\n22  c d\n333  e f g\n', "a  b"),
         ('id,t\n1,5" nail\n2,"x,y"\n', '5" nail'),
         ('id,t\n1,"a \\"b\\", c"\n2,x\n', 'a "b", c'),
         ('id\tt\n1\t"Big" Jim\n2\t"x\n3\ty\n', '"Big" Jim'),
@@ -271,6 +282,12 @@ def test_names_are_unique_and_stay_text(load):
     delimiter=st.sampled_from(",;\t|"),
     has_header=st.booleans(),
 )
+@example(
+    rows=[(1, "|", date(2000, 1, 1))] * 3 + [(2, "a\n## b", date(2000, 1, 1))],
+    delimiter="|",
+    has_header=True,
+)
+@example(rows=[(1, ";", date(2000, 1, 1))], delimiter="\t", has_header=False)
 def test_what_a_csv_writer_wrote_comes_back(load, rows, delimiter, has_header):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("id", "words", "day")] * has_header + rows)

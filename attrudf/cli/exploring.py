@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from attrudf.cli import options
+from attrudf.cli.output import Result, show, write, write_document
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
-    from attrudf.cli.output import Result
     from attrudf.tables import Table
 
-_exact_option = click.option("--exact", is_flag=True, help="Read every row, not a sample.")
+_PROFILE_COLUMNS = (
+    *("table_schema", "table_name", "column_name", "data_type"),
+    *("row_count", "null_fraction", "distinct_count"),
+)
 _verify_option = click.option(
     "--verify/--no-verify",
     default=True,
@@ -25,7 +28,7 @@ _verify_option = click.option(
 @click.command()
 @options.source_argument()
 @options.schema_option
-@_exact_option
+@click.option("--exact", is_flag=True, help="Read every row, not a sample.")
 @options.format_option()
 @options.with_database()
 def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_name: str) -> None:
@@ -35,14 +38,10 @@ def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_na
     attrudf profile exports/
     attrudf profile postgresql:///shop orders --exact
     """
-    from attrudf.cli.database import about
-    from attrudf.cli.output import show
-
     tables = database.tables(schemas)
     database.profile(tables, exact=exact)
-    stored = database.call("column_signatures")
-    stored.rows = about(tables, stored.rows)
-    show(stored.only(*stored.columns[: stored.columns.index("profiled_at")]), format_name)
+    stored = database.view("column_signatures", tables)
+    show(stored.only(*_PROFILE_COLUMNS), format_name)
 
 
 @click.command()
@@ -69,7 +68,6 @@ def keys(
     attrudf keys postgresql:///shop --format sql > constraints.sql
     """
     from attrudf.cli import links
-    from attrudf.cli.output import show, write
 
     if unique and format_name in ("mermaid", "sql"):
         raise click.UsageError(f"--format {format_name} shows links, and cannot go with --unique")
@@ -88,14 +86,7 @@ def keys(
 @click.command()
 @options.source_argument()
 @options.schema_option
-@click.option(
-    "--match",
-    "pairs",
-    nargs=2,
-    multiple=True,
-    metavar="FROM TO",
-    help="Draw the mapping between two tables. May be repeated.",
-)
+@options.pairs_option("--match", "pairs", text="Draw the mapping of two tables. May be repeated.")
 @_verify_option
 @options.confidence_option
 @options.output_option
@@ -114,7 +105,6 @@ def report(
     attrudf report postgresql:///shop -o shop.html
     attrudf report old.csv new.csv --match old new -o mapping.html
     """
-    from attrudf.cli.output import write_document
     from attrudf.report import describe_database, render
 
     if output is None and sys.stdout.isatty():
@@ -123,7 +113,14 @@ def report(
         (database.catalog.table(one), database.catalog.table(other)) for one, other in pairs
     ]
     tables, own_keys, found = _discover(database, schemas, verify, min_confidence)
-    content = describe_database(database.catalog, tables, own_keys.rows, found.rows, mappings)
+    content = describe_database(
+        database.catalog,
+        tables,
+        own_keys.rows,
+        found.rows,
+        mappings,
+        match_tables=lambda *arguments: database.call("match_tables", *arguments).rows,
+    )
     write_document(render(database.title, content), output, database.paths)
 
 
@@ -131,22 +128,17 @@ def _discover(
     database: Database, schemas: tuple[str, ...], verify: bool, min_confidence: float
 ) -> tuple[list[Table], Result, Result]:
     """The tables in question, their keys, and the links that start or end at them."""
-    from attrudf.cli.database import about
+    from attrudf.report import link_ends
 
     tables = database.tables(schemas)
     wanted = {(table.schema, table.name) for table in tables}
     if database.named:  # any other table may be linked to these
         database.profile([t for t in database.all_tables() if (t.schema, t.name) not in wanted])
     database.profile(tables, verify=verify)
-    own_keys, links = database.call("key_candidates"), database.call("dependency_candidates")
-    own_keys.rows = [
-        key for key in about(tables, own_keys.rows) if key.confidence >= min_confidence
-    ]
-    links.rows = [
-        link
-        for link in links.rows
-        if link.confidence >= min_confidence
-        and wanted
-        & {(link.child_schema, link.child_table), (link.parent_schema, link.parent_table)}
-    ]
-    return tables, own_keys, links
+
+    def is_likely(row: Any) -> bool:
+        return row.confidence >= min_confidence
+
+    own_keys = database.view("key_candidates", tables).where(is_likely)
+    links = database.call("dependency_candidates").where(is_likely)
+    return tables, own_keys, links.where(lambda link: wanted.intersection(link_ends(link)))

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from attrudf.cli import options
+from attrudf.cli.messages import some, tell
+from attrudf.cli.output import show, write
+from attrudf.names import reference
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -18,10 +21,6 @@ def _top_option(default: int, what: str) -> options.Decorator:
     return click.option(
         "--top", type=click.IntRange(1), default=default, show_default=True, help=f"Most {what}."
     )
-
-
-def _pairs_option(name: str, text: str) -> options.Decorator:
-    return click.option(name, nargs=2, multiple=True, metavar="FROM TO", help=text)
 
 
 @click.command()
@@ -46,8 +45,6 @@ def suggest(
     attrudf suggest postgresql:///shop orders.loc
     attrudf suggest exports/ '"Order Details".Qty' --top 3
     """
-    from attrudf.cli.output import show
-
     database.catalog.column(column)  # a misspelt name need not wait for the profiling
     within = database.prepare_search(schemas)
     found = database.call("suggest_matches", column, top, min_confidence, within)
@@ -75,8 +72,6 @@ def find(
     \b
     attrudf find postgresql:///shop -v ann@example.org -v li.wei@example.com
     """
-    from attrudf.cli.output import show
-
     within = database.prepare_search(schemas)
     found = database.call("match_values", list(values), top, min_confidence, within)
     show(found, format_name, _NO_MATCH)
@@ -109,25 +104,21 @@ def match(
     attrudf match postgresql:///shop legacy.cm01 customers --review review.csv
     attrudf match postgresql:///shop legacy.cm01 customers --accept --format sql
     """
-    from attrudf.cli.messages import some, tell
-    from attrudf.cli.output import show, write
-    from attrudf.cli.review import write_review
-    from attrudf.names import reference
-
     if len(database.named) != 2:
         raise click.UsageError("give two files, or a source and two of its tables")
     source, target = database.named
     if accept:
         database.check_can_save()
         database.call("accept_matches", source, target, min_confidence)
-    if review or format_name != "sql":
+    if review or format_name != "sql":  # mapping_sql does its own matching
         found = database.call("match_tables", source, target, top, min_confidence)
     if review:
+        from attrudf.cli.review import write_review
+
         write_review(database.catalog, source, target, found.rows, review)
     if format_name == "sql":
-        write(
-            database.call("mapping_sql", source, target, min_confidence).rows[0][0].rstrip() + "\n"
-        )
+        ((statement,),) = database.call("mapping_sql", source, target, min_confidence).rows
+        write(statement.rstrip() + "\n")
         return
     show(found, format_name, _NO_MATCH)
     matched = {row.target_column for row in found.rows}
@@ -138,9 +129,9 @@ def match(
 
 @click.command()
 @options.source_argument("SOURCE")
-@_pairs_option("--accept", "Record that two columns match.")
-@_pairs_option("--reject", "Record that they do not.")
-@_pairs_option("--forget", "Remove the decision on them.")
+@options.pairs_option("--accept", text="Record that two columns match.")
+@options.pairs_option("--reject", text="Record that they do not.")
+@options.pairs_option("--forget", text="Remove the decision on them.")
 @click.option("--load", metavar="FILE", help="Record the decisions in a CSV file or a workbook.")
 @options.format_option()
 @options.with_database()
@@ -159,11 +150,14 @@ def decisions(
     attrudf decisions postgresql:///shop --format csv > review.csv
     attrudf decisions postgresql:///shop --load review.csv
     """
-    from attrudf.cli.output import show
-    from attrudf.cli.review import Ruling, read_review, record
+    from attrudf.cli.rulings import Ruling, record
 
     database.check_no_tables_named()
-    rulings = read_review(load) if load else []
+    rulings = []
+    if load:
+        from attrudf.cli.review import read_review
+
+        rulings = read_review(load)
     for pairs, is_accepted in ((accept, True), (reject, False), (forget, None)):
         rulings += [Ruling(*pair, is_accepted) for pair in pairs]
     if rulings:

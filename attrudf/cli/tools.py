@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from attrudf.cli import options
+from attrudf.cli.messages import tell
+from attrudf.cli.output import Result, show, write
+from attrudf.errors import InvalidArgument
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -25,8 +28,6 @@ def demo(save: str | None, save_files: str | None) -> None:
     attrudf demo --save demo.duckdb --save-files demo
     """
     from attrudf import demo
-    from attrudf.cli.messages import tell
-    from attrudf.cli.output import Result, show, write
 
     if save:
         demo.save_database(save)
@@ -61,7 +62,7 @@ def install(pg_config: str | None, uninstall: bool) -> None:
 
 @click.command(context_settings={"ignore_unknown_options": True})  # SQL may start with --
 @options.source_argument("[SOURCE]", required=False)
-@click.argument("statement")
+@options.text_argument("statement", "end with the SQL, or with - to read it from standard input")
 @options.format_option()
 @options.with_database()
 def sql(database: Database, statement: str, format_name: str) -> None:
@@ -73,9 +74,7 @@ def sql(database: Database, statement: str, format_name: str) -> None:
     attrudf sql shop.duckdb "SELECT * FROM relevant_tables('customers')"
     attrudf sql exports/ "SELECT * FROM confusable_columns" --format csv
     """
-    from attrudf.cli.output import Result, show
     from attrudf.engines.duckdb.queries import fetch
-    from attrudf.errors import InvalidArgument
     from attrudf.plugin.duckdb import register
 
     if database.connection is None:
@@ -90,5 +89,5 @@ def sql(database: Database, statement: str, format_name: str) -> None:
         raise click.UsageError("the statement is empty")
     rows = fetch(connection, statement)
     columns = [name for name, *_ in connection.description]
-    if columns != ["Success"]:
+    if columns != ["Success"]:  # DuckDB's result for a statement that has none
         show(Result(columns, rows), format_name)
