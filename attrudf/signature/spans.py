@@ -45,9 +45,8 @@ def _chain(read: Callable[[Array, Array], Array], starts: Array, lengths: Array)
     spans, so_far = np.arange(len(starts)), hashes
     while len(longer := (lengths > BLOCK).nonzero()[0]):
         if len(longer) < len(spans):
-            spans, so_far, starts, lengths = (
-                a.take(longer) for a in (spans, so_far, starts, lengths)
-            )
+            spans, so_far = spans.take(longer), so_far.take(longer)
+            starts, lengths = starts.take(longer), lengths.take(longer)
         starts, lengths = starts + BLOCK, lengths - BLOCK
         hashes[spans] = so_far = mix(so_far ^ read(starts, lengths))
     return hashes

@@ -68,11 +68,12 @@ def _rows(operation: Operation) -> str:
     shape_sql = literal(json.dumps([shape or {"Success": "BOOLEAN"}]))
     result = f"from_json(attrudf_checked(attrudf_state), {shape_sql})"
     start = f"SELECT {call} FROM query({plan})"
-    if operation.style == Style.PROCEDURE:  # see `jobs`; under an aggregate, the two run at once
+    if operation.style == Style.PROCEDURE:  # see `jobs`; under max(), the two loops run at once
         loop = _asking("FROM attrudf_start", has_twin=True)
+        outcome = "{'failure': max(attrudf_state.failure), 'result': max(attrudf_state.result)}"
         states = (
-            f"(WITH attrudf_start AS MATERIALIZED ({start}) SELECT unnest(list(attrudf_state))"
-            f" AS attrudf_state FROM ({loop} UNION ALL {loop}))"
+            f"(WITH attrudf_start AS MATERIALIZED ({start})"
+            f" SELECT {outcome} AS attrudf_state FROM ({loop} UNION ALL {loop}))"
         )
     else:
         states = _asking(start, has_twin=False)
