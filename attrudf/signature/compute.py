@@ -28,7 +28,7 @@ from attrudf.signature.sketches import ValueSketch, run_starts, value_keys, word
 from attrudf.signature.spans import BLOCK, Array, Packed, mix
 from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH, STAND_IN, Kind, Texts
 
-_BATCH_BYTES = 1 << 19
+_BATCH_BYTES = 1 << 20
 _COLUMN_COST_BYTES = 1 << 12  # each column of a batch has its own buckets
 _BUCKET_OF_LENGTH = LENGTH_BUCKETS.searchsorted(np.arange(MAX_VALUE_BYTES + 1), side="right") - 1
 

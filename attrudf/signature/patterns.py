@@ -7,20 +7,20 @@ from functools import cache
 
 import numpy as np
 
-from attrudf.signature.spans import BLOCK, Array, Packed, blocks_at, hash_spans, mix
+from attrudf.signature.spans import BLOCK, Array, Packed, blocks_at, hash_spans, mix, translation
 
 SHAPE_BITS = 7
 TRIGRAM_BITS = 9
 
 _CONTROLS = bytes(range(1, 32))
-_CLASSES = bytes.maketrans(
+_CLASSES = translation(
     (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode()
     + bytes(range(128, 256))
     + _CONTROLS,
     b"A" * 26 + b"a" * 26 + b"9" * 10 + b"a" * 128 + b" " * len(_CONTROLS),
 )
 _BREAKS = _CONTROLS + b" " + string.punctuation.encode()
-_LOWER_CASE_WORDS = bytes.maketrans(
+_LOWER_CASE_WORDS = translation(
     string.ascii_uppercase.encode() + _BREAKS,
     string.ascii_lowercase.encode() + bytes(len(_BREAKS)),
 )

@@ -52,6 +52,12 @@ def _chain(read: Callable[[Array, Array], Array], starts: Array, lengths: Array)
     return hashes
 
 
+def translation(old: bytes, new: bytes) -> Array:
+    """A table that replaces bytes, two at a time."""
+    singles = np.frombuffer(bytes.maketrans(old, new), np.uint8).astype(np.uint16)
+    return (singles[:, None] << 8 | singles).ravel()
+
+
 def fixed_width(data: Array, starts: Array, lengths: Array) -> Array:
     """The spans as a NumPy array of byte strings."""
     steps = np.arange(0, max(int(lengths.max()), 1), BLOCK)
@@ -104,8 +110,9 @@ class Packed:
         blocks = self.data.view("<u8")
         return _chain(lambda positions, _: blocks.take(positions >> 3), self.starts, self.lengths)
 
-    def translate(self, table: bytes) -> Array:
-        return np.frombuffer(bytearray(self.data.data).translate(table), np.uint8)
+    def translate(self, table: Array) -> Array:
+        """By a table from `translation`. Unlike bytes.translate, this lets other threads run."""
+        return table.take(self.data.view(np.uint16)).view(np.uint8)
 
     def per_block(self, per_value: Array) -> Array:
         """Each value's entry, repeated for each block up to the next value."""

@@ -20,20 +20,26 @@ FILLER = f"filler_{secrets.token_hex(8)}"
 REPEATS = f"repeats_{secrets.token_hex(8)}"
 
 # Long values are cut before DuckDB holds a sample of them.
-CUT_MACRO = f"""
+MACROS = f"""
     CREATE OR REPLACE TEMP MACRO attrudf_cut
-    (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}) COLLATE C,
+    (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
     (v BLOB) AS v[:{MAX_VALUE_BYTES}],
+    (v VARIANT) AS v,
+    (v) AS v;
+    CREATE OR REPLACE TEMP MACRO attrudf_uncollated
+    (v VARCHAR) AS v COLLATE C,
     (v VARIANT) AS v,
     (v) AS v
 """
-# Equal values of other types can differ in spelling ('1 day', '24 hours'), and are counted apart.
-_SPELT_ONE_WAY = r"^(\w*INT|INTEGER|DECIMAL.*\)|DOUBLE|DATE|TIMESTAMP[\w ]*|BOOLEAN|VARCHAR)$"
-_SPELLING = f"CASE WHEN typeof(#1) !~ '{_SPELT_ONE_WAY}' THEN encode(#1::VARCHAR) END"
+# Equal values of other types can differ in spelling ('1 day', '24 hours'), so they are not counted.
+_SPELT_ONE_WAY = (
+    r"^(\w*INT|INTEGER|FLOAT|DOUBLE|DATE|TIME|TIMESTAMP[\w ]*|BOOLEAN|VARCHAR|UUID"
+    r"|(DECIMAL|ENUM).*\))$"
+)
 _SAMPLE = f"USING SAMPLE reservoir({SAMPLE_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
 _CUT = "SELECT attrudf_cut(COLUMNS(*))"
 # Cutting every row takes three times as long as sampling, and such a table's sample is 2% of it.
-LONG_TABLE_ROWS = 50 * SAMPLE_ROWS
+_LONG_TABLE_ROWS = 50 * SAMPLE_ROWS
 _MOST_COUNTED_BYTES = 1 << 28  # of the distinct values that DuckDB holds for one table
 _BYTES_OF_A_COUNT = 48
 _MOST_COUNTED_COLUMNS = 100  # each is a query, which binds all the columns
@@ -49,7 +55,7 @@ class Estimate(NamedTuple):
 def estimate(cursor: duckdb.DuckDBPyConnection, table: str, *, exact: bool) -> Estimate:
     """For an `exact` reading it looks at the statistics, which only a table has."""
     ((rows,),) = fetch(cursor, f"SELECT count(*) FROM {table}")
-    if not exact or rows <= LONG_TABLE_ROWS:
+    if not exact or rows <= _LONG_TABLE_ROWS:
         return Estimate(rows)
     (statistics,) = fetch(cursor, f"SELECT stats(COLUMNS(*))::JSON::VARCHAR FROM {table} LIMIT 1")
     names = [column[0] for column in cursor.description]
@@ -61,13 +67,13 @@ def estimate(cursor: duckdb.DuckDBPyConnection, table: str, *, exact: bool) -> E
 
 def _counted_bytes(statistics: dict[str, Any], rows: int) -> float:
     distinct = statistics.get("approx_unique", rows)
-    length = min(statistics.get("max_string_length", 0), MAX_VALUE_BYTES)
+    length = statistics.get("max_string_length", 0)
     return distinct * (_BYTES_OF_A_COUNT + length) if distinct < rows / 2 else math.inf
 
 
 def sample_sql(rows: str, likely: Estimate) -> str:
     """Like the others here, it takes and gives what can follow FROM."""
-    if likely.rows > LONG_TABLE_ROWS:
+    if likely.rows > _LONG_TABLE_ROWS:
         return f"({_CUT} FROM (FROM {rows} {_SAMPLE}))"
     return f"({_CUT} FROM {rows}) {_SAMPLE}"
 
@@ -83,11 +89,17 @@ def exact_sql(rows: str, likely: Estimate) -> list[str]:
     if not likely.repeating:
         return [f"({_CUT} FROM {rows})"]
     others = columns_sql(rows, likely.repeating, "NOT IN")
-    return [f"({_CUT}, 1 AS {REPEATS} FROM {others})"] + [
-        f"(SELECT #1, count(*) AS {REPEATS} FROM ({_CUT} FROM {columns_sql(rows, [name])})"
-        f" GROUP BY #1, {_SPELLING})"
-        for name in likely.repeating
-    ]
+    counted = [_counted_sql(columns_sql(rows, [name])) for name in likely.repeating]
+    return [f"({_CUT}, 1 AS {REPEATS} FROM {others})", *counted]
+
+
+def _counted_sql(column: str) -> str:
+    rows = f"(SELECT attrudf_uncollated(COLUMNS(*)) FROM {column})"
+    can_count = f"typeof(#1) ~ '{_SPELT_ONE_WAY}'"  # DuckDB drops the other half as it plans
+    return (
+        f"({_CUT} FROM (SELECT #1, count(*) AS {REPEATS} FROM {rows} WHERE {can_count} GROUP BY 1"
+        f" UNION ALL SELECT #1, 1 FROM {rows} WHERE NOT {can_count}))"
+    )
 
 
 def columns_sql(rows: str, names: Collection[str], test: str = "IN") -> str:

@@ -5,11 +5,10 @@ from typing import Any
 
 import duckdb
 
-from attrudf.engines import Reading, StoredProfile
+from attrudf.engines import SAMPLE_ROWS, Reading, StoredProfile
 from attrudf.engines.duckdb.facts import Facts, gather_sql, read_facts
 from attrudf.engines.duckdb.feeding import (
-    CUT_MACRO,
-    LONG_TABLE_ROWS,
+    MACROS,
     estimate,
     exact_sql,
     sample_by_row_id_sql,
@@ -32,6 +31,8 @@ from attrudf.errors import QueryFailed, UndefinedSchema, UndefinedTable, did_you
 from attrudf.names import Dialect, fold, identifier, literal, reference
 from attrudf.signature import Signature, Texts
 from attrudf.tables import Column, Relation, Table
+
+_WORTH_ROW_IDS = 5 * SAMPLE_ROWS
 
 
 class DuckDBSource:
@@ -65,7 +66,7 @@ class DuckDBSource:
         described = {table_id: table.columns for table_id, table in self._handed.items()}
         self._seen_by_caller = scope.tables(facts, described)
         self.oids = {scope.table_id(row[:3]): row[-1] for row in facts["tables"]}
-        self._has_macro = False
+        self._has_macros = False
 
     def temporary_tables(self) -> dict[int, Listed]:
         return {
@@ -161,15 +162,15 @@ class DuckDBSource:
             only = handed.only_column
             if only is None or [column.id for column in columns] == [fold(only)]:
                 return handed.row_count, _checked(handed.reader)
-        if not self._has_macro:
-            self.query(CUT_MACRO)
-            self._has_macro = True
+        if not self._has_macros:
+            self.query(MACROS)
+            self._has_macros = True
         names = ", ".join(identifier(column.name) for column in columns)
         rows = f"(SELECT {names} FROM {table.sql})"
         likely = estimate(self._cursor, table.sql, exact=exact and table.relation == Relation.TABLE)
         if exact:
             parts = exact_sql(rows, likely)
-        elif likely.rows > LONG_TABLE_ROWS and self._has_row_ids(table):
+        elif likely.rows > _WORTH_ROW_IDS and self._has_row_ids(table):
             parts = [sample_by_row_id_sql(table.sql, names)]
         else:
             parts = [sample_sql(rows, likely)]

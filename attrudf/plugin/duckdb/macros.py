@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
-from attrudf.engines.duckdb.feeding import CUT_MACRO
+from attrudf.engines.duckdb.feeding import MACROS
 from attrudf.names import identifier, literal
 from attrudf.operations import OPERATIONS
 from attrudf.operations.declaration import REQUIRED, BigInt, Examples, Field, Json, Operation, Style
@@ -38,7 +38,7 @@ def plan_parameters(operation: Operation) -> list[Field]:
 @cache
 def _template() -> str:
     common = files("attrudf.sql").joinpath("duckdb/macros.sql").read_text()
-    return common + ";\n".join([CUT_MACRO, *map(_definition, OPERATIONS.values())])
+    return common + ";\n".join([MACROS, *map(_definition, OPERATIONS.values())])
 
 
 def _definition(operation: Operation) -> str:
