@@ -88,7 +88,7 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
         return list(map(slice, bounds, bounds[1:]))
 
     own_values, own_numbers = ranges(columns), ranges(columns[numbered])
-    own_words = ranges(columns[meanings.worded][meanings.words.owners])
+    own_words = ranges(columns[meanings.worded].take(meanings.words.owners))
     return [
         Signature(
             kind=texts.kind,

@@ -51,7 +51,7 @@ def _read_words(texts: Packed, words: Words, spellings: Array) -> tuple[Array, A
     hashes = np.where(has_words, words.value_hashes(), spellings)
     numbers = np.full(len(texts), np.nan)
 
-    numeric_words = np.flatnonzero(IS_DIGIT[words.data[words.starts]])
+    numeric_words = np.flatnonzero(IS_DIGIT.take(words.data.take(words.starts)))
     if not len(numeric_words):
         return forms, numbers, hashes
     owners = words.owners[numeric_words]

@@ -3,7 +3,7 @@
 import string
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -32,11 +32,9 @@ def shape_buckets(values: Packed) -> Array:
     starts_run = np.ones(len(classes), bool)
     starts_run[1:] = classes[1:] != classes[:-1]
     starts_run[values.starts] = True
-    runs = np.add.reduceat(
-        np.bitwise_count(starts_run.view("u8")), values.starts // BLOCK, dtype=int
-    )
+    firsts, runs = values.count_flags(starts_run)
     shapes = np.append(classes.compress(starts_run), np.zeros(BLOCK, np.uint8))
-    hashes = mix(blocks_at(shapes, runs.cumsum() - runs, runs))
+    hashes = mix(blocks_at(shapes, firsts, runs))
     return (hashes >> np.uint64(64 - SHAPE_BITS)).astype(np.intp)
 
 
@@ -48,7 +46,6 @@ class Words:
     starts: Array
     lengths: Array
     hashes: Array
-    owners: Array  # for each word, the value that it is in
     counts: Array  # for each value, its number of words
     firsts: Array  # for each value, the index of its first word
 
@@ -56,19 +53,24 @@ class Words:
     def of(cls, values: Packed) -> "Words":
         data = values.translate(_LOWER_CASE_WORDS)
         _lower_other_alphabets(data)
-        edges = np.flatnonzero(np.diff(data != 0, prepend=False))
+        is_edge = np.diff(data != 0, prepend=False)
+        edges = np.flatnonzero(is_edge)
         starts, lengths = edges[0::2].copy(), edges[1::2] - edges[0::2]
-        owners = values.per_block(np.arange(len(values)))[starts // BLOCK]
-        counts = np.bincount(owners, minlength=len(values))
+        firsts, counts = (of_edges >> 1 for of_edges in values.count_flags(is_edge))
         hashes = hash_spans(data, starts, lengths)
-        return cls(data, starts, lengths, hashes, owners, counts, counts.cumsum() - counts)
+        return cls(data, starts, lengths, hashes, counts, firsts)
+
+    @cached_property
+    def owners(self) -> Array:
+        """For each word, the value that it is in."""
+        return np.arange(len(self.counts)).repeat(self.counts)
 
     def value_hashes(self) -> Array:
         """A hash of each value's words in their order: blind to case, padding and punctuation."""
-        places = np.arange(len(self.starts)) - self.firsts[self.owners]
+        places = np.arange(len(self.starts)) - self.firsts.take(self.owners)
         sums = np.zeros(len(self.starts) + 1, np.uint64)
         np.cumsum(self.hashes * (2 * places + 1).view(np.uint64), out=sums[1:])
-        return mix(sums[self.firsts + self.counts] - sums[self.firsts])
+        return mix(sums.take(self.firsts + self.counts) - sums.take(self.firsts))
 
 
 @cache

@@ -80,8 +80,8 @@ class Packed:
         firsts = sizes.cumsum() - sizes
         steps = np.arange(0, BLOCK * sizes.sum(), BLOCK)
         positions = (starts - BLOCK * firsts).repeat(sizes) + steps
-        left = (lengths + BLOCK * firsts).repeat(sizes) - steps
-        blocks = np.concatenate([blocks_at(data, positions, left), _SPARE_BLOCKS])
+        blocks = np.concatenate([blocks_at(data, positions), _SPARE_BLOCKS])
+        blocks[firsts + sizes - 1] &= _FIRST_BYTES.take(lengths & (BLOCK - 1))
         return cls(blocks.view(np.uint8), BLOCK * firsts, lengths)
 
     @classmethod
@@ -113,6 +113,13 @@ class Packed:
     def translate(self, table: Array) -> Array:
         """By a table from `translation`. Unlike bytes.translate, this lets other threads run."""
         return table.take(self.data.view(np.uint16)).view(np.uint8)
+
+    def count_flags(self, flags: Array) -> tuple[Array, Array]:
+        """With a flag for each byte: how many are set before each value, and how many in it."""
+        before = np.zeros(len(flags) // BLOCK + 1, np.intp)
+        before[1:] = np.bitwise_count(flags.view(np.uint64))
+        bounds = before.cumsum().take(np.append(self.starts, len(flags)) // BLOCK)
+        return bounds[:-1], bounds[1:] - bounds[:-1]
 
     def per_block(self, per_value: Array) -> Array:
         """Each value's entry, repeated for each block up to the next value."""
