@@ -58,6 +58,7 @@ class Choice:
             parent_tables=numbered(pair.key.table.id for pair in pairs),
             child_positions=np.array([pair.children[0].position for pair in pairs], np.int64),
             child_names=numbered(self._name(pair) for pair in pairs),
+            rival_tables=np.array([self._survey.rival_tables(pair) for pair in pairs]),
             is_refuted=np.zeros(len(pairs), bool),
             is_declared=children < declared_count,
         )
@@ -88,9 +89,7 @@ class Choice:
             contest, single=_undoubted(contest.single), composite=_undoubted(contest.composite)
         )
         chances = contest.confidences(model)
-        doubts = np.concatenate(
-            [own.get("doubt", []) for own in (contest.single, contest.composite)]
-        )
+        doubts = contest.feature("doubt")
         # There is little to hope for a child whose parent has been seen already.
         settled = np.bincount(contest.children, chances * (1 - doubts))[contest.children]
         hopes = hopeful.confidences(model) * (1 - settled)

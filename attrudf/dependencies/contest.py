@@ -9,6 +9,8 @@ from attrudf.dependencies.naming import TELLING_MENTION
 from attrudf.signature import Array
 
 _HIGHEST_SCORE = 9.0  # only a declared link is certain
+_FITTED_TABLES = 60  # the size of the largest schemas that the weights were fitted on
+_DILUTION = 1.5
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,26 @@ class Contest:
     parent_tables: Array
     child_positions: Array
     child_names: Array
+    rival_tables: Array  # how many could have been the parent's
     is_refuted: Array
     is_declared: Array
 
     def shares(self, scores: Array) -> Array:
         """The chance of each of a child's candidates, where "none of them" has the score 0."""
-        odds = np.where(self.is_refuted, 0, np.exp(scores.clip(max=3 * _HIGHEST_SCORE)))
+        scores = (scores - self._dilutions()).clip(max=3 * _HIGHEST_SCORE)
+        odds = np.where(self.is_refuted, 0, np.exp(scores))
         shares = odds / (1 + _totals(odds, self.children))
         return np.where(self.is_declared, 1.0, shares * (1 - np.exp(-_HIGHEST_SCORE)))
+
+    def _dilutions(self) -> Array:
+        """The more tables there are, the likelier that one fits by luck, unless it is named."""
+        chance, name, is_own = map(self.feature, ("chance", "name_of_either", "same_table"))
+        crowding = np.log(np.maximum(self.rival_tables / _FITTED_TABLES, 1))
+        return _DILUTION * crowding * (1 + chance) / 2 * (1 - name) * (1 - is_own)
+
+    def feature(self, name: str) -> Array:
+        """One that single and composite links both have."""
+        return np.concatenate([own.get(name, []) for own in (self.single, self.composite)])
 
     def scores_alone(self, model: Model) -> Array:
         return np.append(model.single.log_odds(self.single), self.composite_scores(model))

@@ -1,7 +1,7 @@
 """All keys of a set of tables, and the pairs of columns that could be links."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,6 +80,7 @@ class Survey:
         self._is_rejected = is_rejected
         self.outlines = {p.table.id: Outline.of(p, verdicts) for p in profiles}
         self.names = {v: name for o in self.outlines.values() for v, name in o.columns.items()}
+        self._schema_sizes = Counter(profile.table.schema for profile in profiles)
         composites = defaultdict(list)
         unique = {address for address, count in verdicts.counts.items() if count.is_unique}
         for table_id, ids in sorted(unique | (verdicts.former_keys - verdicts.counts.keys())):
@@ -111,6 +112,11 @@ class Survey:
 
     def names_of_parent(self, parent: Values) -> tuple[Name, Name]:
         return self.outlines[parent.table.id].name, self.names[parent]
+
+    def rival_tables(self, pair: Pair) -> int:
+        """Those of the child's schema or, if the parent is outside it, all."""
+        schema = pair.children[0].table.schema
+        return self._schema_sizes[schema] if schema == pair.key.table.schema else len(self.outlines)
 
     def pairs(self) -> list[Pair]:
         """Those of one column come first."""
