@@ -1,16 +1,16 @@
 """The keys and links of all profiled tables, from what is stored. No user table is read."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 from attrudf.catalog.catalog import Catalog
-from attrudf.catalog.decisions import Decisions, column_key
+from attrudf.catalog.decisions import Decisions
 from attrudf.catalog.verdicts import VerdictFile
 from attrudf.dependencies.choice import Choice
 from attrudf.dependencies.copies import without_repeating_views
 from attrudf.dependencies.findings import Key, Link, Status, Verdicts
 from attrudf.dependencies.model import shipped_model
 from attrudf.dependencies.survey import Survey
-from attrudf.dependencies.values import Values
 from attrudf.matching.tables import SUGGESTED
 from attrudf.tables import Relation, Table, TableProfile
 
@@ -24,13 +24,13 @@ def original_profiles(catalog: Catalog) -> list[TableProfile]:
 
 
 def survey(catalog: Catalog, profiles: Sequence[TableProfile], verdicts: Verdicts) -> Survey:
-    decisions = Decisions(catalog.store)
-
-    def is_rejected(child: Values, parent: Values) -> bool:
-        one, other = (column_key(values.table, values.column) for values in (child, parent))
-        return decisions.verdict(one, other) is False
-
-    return Survey(profiles, verdicts, is_rejected, shipped_model())
+    rejected = {
+        ((one[0], (one[1],)), (other[0], (other[1],)))
+        for decision in Decisions(catalog.store).all()
+        if not decision.is_accepted
+        for one, other in permutations((decision.source, decision.target))
+    }
+    return Survey(profiles, verdicts, rejected, shipped_model())
 
 
 def _stored_survey(catalog: Catalog) -> Survey:

@@ -2,15 +2,16 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from attrudf.dependencies.contest import Contest
 from attrudf.dependencies.evidence import explain
-from attrudf.dependencies.features import Describer, Fit, fit_features
+from attrudf.dependencies.features import Describer
 from attrudf.dependencies.findings import Address, Link, Status
-from attrudf.dependencies.model import Columns, to_columns
+from attrudf.dependencies.fit import Fit, fit_features
+from attrudf.dependencies.model import Columns
+from attrudf.dependencies.overlap import LEAST_CONTAINMENT
 from attrudf.dependencies.survey import Pair, Survey
 from attrudf.signature import Array, Form, Kind
 
@@ -25,7 +26,6 @@ class Choice:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self._fit_of = cache(Fit.of)
         declared = {
             (table_id, frozenset(key.columns)): key.parent
             for table_id, outline in survey.outlines.items()
@@ -39,9 +39,11 @@ class Choice:
         ]
         self._singles = sum(len(pair.children) == 1 for pair in self.pairs)
         self._contest = self._enter(declared.keys())
+        self._estimates = np.array([Fit.of(pair, None) for pair in self.pairs]).reshape(-1, 3)
+        self._indexes = {pair.addresses: index for index, pair in enumerate(self.pairs)}
 
     def _enter(self, declared: Iterable[Hashable]) -> Contest:
-        pairs, describe = self.pairs, Describer(self._survey).features
+        pairs, describer = self.pairs, Describer(self._survey)
         numbers: dict[Hashable, int] = {child: i for i, child in enumerate(declared)}
         declared_count = len(numbers)
 
@@ -50,8 +52,8 @@ class Choice:
 
         children = numbered(_unordered(pair.addresses[0]) for pair in pairs)
         return Contest(
-            single=to_columns(map(describe, pairs[: self._singles])),
-            composite=to_columns(map(describe, pairs[self._singles :])),
+            single=describer.singles(pairs[: self._singles]),
+            composite=describer.composites(pairs[self._singles :]),
             children=children,
             parents=numbered(_unordered(pair.addresses[1]) for pair in pairs),
             child_tables=numbered(pair.children[0].table.id for pair in pairs),
@@ -67,16 +69,16 @@ class Choice:
         """Columns with no word for a name are nobody's namesakes."""
         return self._survey.names[pair.children[0]].words or pair.addresses[0]
 
-    def _fit(self, pair: Pair) -> Fit:
-        return self._fit_of(pair, self._survey.verdicts.inclusions.get(pair.addresses))
-
     def contest(self) -> Contest:
-        fits = [self._fit(pair) for pair in self.pairs]
+        fits = self._estimates.copy()
+        for addresses, inclusion in self._survey.verdicts.inclusions.items():
+            if (index := self._indexes.get(addresses)) is not None:
+                fits[index] = Fit.of(self.pairs[index], inclusion)
         return replace(
             self._contest,
             single=_with_fits(self._contest.single, fits[: self._singles]),
             composite=_with_fits(self._contest.composite, fits[self._singles :]),
-            is_refuted=np.array([fit.is_refuted for fit in fits], bool),
+            is_refuted=fits[:, 0] < LEAST_CONTAINMENT,
         )
 
     def links(self) -> list[Link]:
@@ -104,7 +106,8 @@ class Choice:
 
     def link(self, index: int, confidence: float) -> Link:
         pair = self.pairs[index]
-        fit, inclusion = self._fit(pair), self._survey.verdicts.inclusions.get(pair.addresses)
+        inclusion = self._survey.verdicts.inclusions.get(pair.addresses)
+        fit = Fit.of(pair, inclusion)
         status = Status.CANDIDATE
         if inclusion and pair.key.status != Status.CANDIDATE:
             status = Status.HAS_ORPHANS if inclusion.orphan_rows else Status.VERIFIED
@@ -130,8 +133,8 @@ def _unordered(address: Address) -> tuple[str, frozenset[str]]:
     return address[0], frozenset(address[1])
 
 
-def _with_fits(columns: Columns, fits: list[Fit]) -> Columns:
-    return {**columns, **fit_features(fits, columns["chance"])} if fits else {}
+def _with_fits(columns: Columns, fits: Array) -> Columns:
+    return {**columns, **fit_features(fits, columns["chance"])} if len(fits) else {}
 
 
 def _undoubted(columns: Columns) -> Columns:

@@ -1,7 +1,7 @@
 """Why a link is suggested, in a line."""
 
-from attrudf.dependencies.features import Fit
 from attrudf.dependencies.findings import Inclusion, Verdicts
+from attrudf.dependencies.fit import Fit
 from attrudf.dependencies.naming import TELLING_MENTION
 from attrudf.dependencies.survey import Pair
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from attrudf.matching.words import name_words
 from attrudf.tables import Table
@@ -27,8 +27,7 @@ SHORTEST_STEM = 3
 TELLING_MENTION = 0.6
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     whole: str  # in lower case, without separators, and without its table's prefix
     words: tuple[str, ...]  # singular, without those that only say "key"
     says_key: bool = False

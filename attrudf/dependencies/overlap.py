@@ -1,7 +1,8 @@
 """How one column's values lie in another's, as far as two signatures can tell."""
 
 import math
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,7 @@ _STEPS_OF_A_RANGE = 10  # rounded more coarsely, a child's numbers have no place
 _LUCK_OF_DIGITS = 0.8  # among codes of which only some are numbers
 
 
-@dataclass(frozen=True)
-class Overlap:
+class Overlap(NamedTuple):
     value_share: float  # of the child's distinct values, sentinels aside, that the parent has
     row_share: float
     sentinels: int  # the child's values for "none", which the parent lacks
@@ -72,39 +72,39 @@ def _look_alike(child: Values, parent: Values) -> bool:
 
 def _by_range(child: Values, parent: Values) -> Overlap | None:
     low, high = parent.reach
-    lows, highs = child.bins
-    start, stop = int(highs.searchsorted(low)), int(lows.searchsorted(high, side="right"))
+    lows, highs, below, rows_below = child.steps
+    start, stop = bisect_left(highs, low), bisect_right(lows, high)
     if start >= stop:
         return None
-    below = child.values_below
-    inside = float(below[stop] - below[start])
-    sentinels = sum(not low <= end <= high for end in child.sentinel_bins)
+    inside = below[stop] - below[start]
+    sentinels = len([end for end in child.sentinel_bins if not low <= end <= high])
     value_share = min(inside / max(child.distinct - sentinels, inside), 1.0)
     if value_share < LEAST_CONTAINMENT:
         return None
-    least, greatest = max(float(lows[start]), low), min(float(highs[stop - 1]), high)
-    median = float(lows[max(below.searchsorted(below[start] + inside / 2) - 1, start)])
-    first, middle, last = (parent.rank(number) for number in (least - 1, median, greatest))
+    least, greatest = max(lows[start], low), min(highs[stop - 1], high)
+    median = lows[max(bisect_left(below, below[start] + inside / 2) - 1, start)]
+    first, middle, last = parent.rank(least - 1), parent.rank(median), parent.rank(greatest)
     # A lone value says nothing about gaps, so the parent's density at large counts too.
     luck = min((last - first + 2 * parent.density) / (greatest - least + 3), 1.0)
-    counts = child.signature.numbers.counts
     return Overlap(
         value_share,
-        float(counts[start:stop].sum()) / child.signature.count,
+        (rows_below[stop] - rows_below[start]) / child.signature.count,
         sentinels,
         0.0 if parent.density == 1 else 1 - luck ** min(inside, 50),
         1.0 if parent.density == 1 else luck,
-        *(rank / parent.distinct for rank in (first, middle, last)),
+        first / parent.distinct,
+        middle / parent.distinct,
+        last / parent.distinct,
     )
 
 
 def _by_sketch(child: Values, parent: Values, so_far: Overlap) -> Overlap | None:
     """Below the parent's hash limit, the child's sketch is a fair sample to look up."""
-    size = int(child.hashes.searchsorted(parent.hash_limit))
+    size = bisect_left(child.hashes.data, parent.hash_limit)
     hashes = child.hashes[:size]
     is_found = parent.hashes.take(parent.hashes.searchsorted(hashes), mode="clip") == hashes
     found = int(np.count_nonzero(is_found))
-    sentinels = int(np.count_nonzero(child.is_sentinel[:size] & ~is_found))
+    sentinels = len([i for i in child.sentinel_places if i < size and not is_found[i]])
     tried = size - sentinels
     value_share, row_share = so_far.value_share, so_far.row_share
     if parent.sampled_share < 1:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from attrudf.data_types import is_integer_type, is_text_type
 from attrudf.dependencies.findings import Address, Count, Inclusion, Link
 from attrudf.names import identifier
 from attrudf.signature import Kind
 from attrudf.tables import Column, Table
 
-# Only these types are compared as they are. A user's type may bring casts and operators that
-# would run with the caller's rights, so it goes through its output function.
-_INTEGER = re.compile(r"u?(tinyint|smallint|integer|bigint|hugeint)", re.IGNORECASE)
-_TEXT = re.compile(r"text|varchar|bpchar|character( varying)?(\(\d+\))?", re.IGNORECASE)
+# Only integers, texts and these types are compared as they are. A user's type may bring casts and
+# operators that would run with the caller's rights, so it goes through its output function.
 _OTHER_BUILT_IN = re.compile(
     r"(numeric|decimal)(\([\d, -]+\))?|real|float|double( precision)?|uuid|bytea|blob|date"
     r"|timestamp(_[mn]?s|(\(\d\))? with(out)? time zone)?",
@@ -21,16 +20,16 @@ _OTHER_BUILT_IN = re.compile(
 _WHOLE_NUMBER = "'^ *[-+]?[0-9]{1,38}([.]0*)? *$'"
 
 
-def is_integer(column: Column) -> bool:
-    return bool(_INTEGER.fullmatch(column.data_type))
+def _is_integer(column: Column) -> bool:
+    return is_integer_type(column.data_type)
 
 
 def _is_native(column: Column) -> bool:
-    return is_integer(column) or bool(_OTHER_BUILT_IN.fullmatch(column.data_type))
+    return _is_integer(column) or bool(_OTHER_BUILT_IN.fullmatch(column.data_type))
 
 
 def _text(column: Column, value: str) -> str:
-    if _is_native(column) or _TEXT.fullmatch(column.data_type):
+    if _is_native(column) or is_text_type(column.data_type):
         return f"CAST({value} AS text)"
     return f"(CASE WHEN {value} IS NOT NULL THEN concat({value}) END)"
 
@@ -72,7 +71,7 @@ def count_sql(table: Table, keys: Sequence[tuple[Column, ...]]) -> str:
     for columns in keys:
         filled = _filled(columns)
         results += [f"count(*) FILTER (WHERE {filled})", _distinct(columns, filled)]
-        has_range = len(columns) == 1 and is_integer(columns[0])
+        has_range = len(columns) == 1 and _is_integer(columns[0])
         for extreme in ("min", "max"):
             results.append(f"{extreme}({_identity(columns[0])})" if has_range else "NULL")
     return _select(results, f"{table.sql} AS own")
@@ -89,7 +88,7 @@ def inclusion_sql(links: Sequence[Link], counts: Mapping[Address, Count]) -> str
         pairs = list(zip(link.child_columns, link.parent_columns, strict=True))
         values = [comparable(child, parent, "own") for child, parent in pairs]
         count = counts.get(link.addresses[1])
-        if count and count.is_gapless and is_integer(link.child_columns[0]):
+        if count and count.is_gapless and _is_integer(link.child_columns[0]):
             is_missing = f"{values[0]} NOT BETWEEN {count.low:d} AND {count.high:d}"
         else:
             alias = f"parent_{number}"

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice, product, takewhile
 
 import numpy as np
 
@@ -25,8 +25,6 @@ _LEAST_SHARE_OF_A_PART = 0.7
 _MUCH_LUCK = 0.5
 _SERIAL_DENSITY, _LOW_END = 0.2, 0.15
 _FAINT_MENTION = 0.3
-
-IsRejected = Callable[[Values, Values], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +71,11 @@ class Survey:
         self,
         profiles: Sequence[TableProfile],
         verdicts: Verdicts,
-        is_rejected: IsRejected,
+        rejected: set[tuple[Address, Address]],
         model: Model,
     ) -> None:
         self.verdicts, self.model = verdicts, model
-        self._is_rejected = is_rejected
+        self._rejected = rejected
         self.outlines = {p.table.id: Outline.of(p, verdicts) for p in profiles}
         self.names = {v: name for o in self.outlines.values() for v, name in o.columns.items()}
         self._schema_sizes = Counter(profile.table.schema for profile in profiles)
@@ -168,7 +166,10 @@ class Survey:
             for key in anchored[anchor]
         }
         for table_id, key in meetings:
-            choices = [self._choices(self.outlines[table_id], part) for part in keys[key]]
+            fitting = (self._choices(self.outlines[table_id], part) for part in keys[key])
+            choices = list(takewhile(bool, fitting))
+            if len(choices) < len(keys[key]):
+                continue
             arrangements = (
                 arrangement
                 for arrangement in sorted(product(*choices), key=lambda a: -sum(c[0] for c in a))
@@ -180,7 +181,7 @@ class Survey:
                     yield Pair(children, keys[key], key, overlaps)
 
     def _is_plausible(self, child: Values, parent: Values, overlap: Overlap) -> bool:
-        if self._is_rejected(child, parent):
+        if (child.address, parent.address) in self._rejected:
             return False
         return not _is_mere_fit(child, parent, overlap) or self._are_namesakes(child, parent)
 

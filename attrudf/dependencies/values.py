@@ -74,11 +74,10 @@ class Values:
         self.is_complete = self.sampled_share == self.signature.values.coverage == 1
 
     @cached_property
-    def is_sentinel(self) -> Array:
-        """For each of `hashes`."""
-        return _SENTINEL_HASHES.take(_SENTINEL_HASHES.searchsorted(self.hashes), mode="clip") == (
-            self.hashes
-        )
+    def sentinel_places(self) -> list[int]:
+        """Indexes into `hashes`."""
+        nearest = _SENTINEL_HASHES.take(_SENTINEL_HASHES.searchsorted(self.hashes), mode="clip")
+        return np.flatnonzero(nearest == self.hashes).tolist()
 
     @cached_property
     def mean_length(self) -> float:
@@ -99,6 +98,13 @@ class Values:
     def is_prose(self) -> bool:
         """Comments that are unique by accident, in a table so large that counting them is slow."""
         return self.sampled_share < 1 and self.is_label and self.word_count > _MOST_WORDS_OF_A_NAME
+
+    @cached_property
+    def base_type(self) -> str:
+        column = self.column
+        return (
+            column.data_type.partition("(")[0] if column.kind == Kind.NUMBER else column.kind.name
+        )
 
     @cached_property
     def characters(self) -> Array:
@@ -160,7 +166,7 @@ class Values:
 
     def rank(self, number: float) -> float:
         """About how many of its distinct values are at most `number`."""
-        lows, highs, below = self._steps
+        lows, highs, below, _ = self.steps
         index = bisect_right(lows, number) - 1
         if index < 0:
             return 0.0
@@ -168,6 +174,7 @@ class Values:
         return below[index] + share * (below[index + 1] - below[index])
 
     @cached_property
-    def _steps(self) -> list[memoryview]:
-        """Views, through which one entry is read faster than through NumPy."""
-        return [own.data for own in (*self.bins, self.values_below)]
+    def steps(self) -> list[memoryview]:
+        """`bins`, `values_below` and the rows below each bin, as views: NumPy is slow on one entry."""
+        rows_below = np.append(0, self.signature.numbers.counts.cumsum())
+        return [own.data for own in (*self.bins, self.values_below, rows_below)]
