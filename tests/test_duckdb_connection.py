@@ -65,3 +65,10 @@ def test_names_follow_use_and_attach(duck):
     duck.execute("ATTACH ':memory:' AS other", "CREATE TABLE other.t AS FROM range(4)", "USE s")
     assert [row_counts(duck, name) for name in ("t", "main.t", "other.t")] == [{2}, {3}, {4}]
     assert sorted(duck.column("SELECT row_count FROM column_signatures")) == [2, 3, 4]
+
+
+def test_a_temporary_table_may_have_a_name_like_a_call(duck):
+    duck.execute(
+        "CREATE TEMP TABLE my_subjects AS FROM range(3)", "CALL profile_table('my_subjects')"
+    )
+    assert duck.column("SELECT table_name FROM column_signatures") == ["my_subjects"]

@@ -1,11 +1,13 @@
 """The keys and links of all profiled tables, from what is stored. No user table is read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
+from typing import NamedTuple
 
 from attrudf.catalog.catalog import Catalog
-from attrudf.catalog.decisions import Decisions
-from attrudf.catalog.verdicts import VerdictFile
+from attrudf.catalog.decisions import DECISION, Decisions
+from attrudf.catalog.verdicts import VERDICT, VerdictFile
 from attrudf.dependencies.choice import Choice
 from attrudf.dependencies.copies import without_repeating_views
 from attrudf.dependencies.findings import Key, Link, Status, Verdicts
@@ -33,19 +35,46 @@ def survey(catalog: Catalog, profiles: Sequence[TableProfile], verdicts: Verdict
     return Survey(profiles, verdicts, rejected, shipped_model())
 
 
-def _stored_survey(catalog: Catalog) -> Survey:
-    profiles = original_profiles(catalog)
-    return survey(catalog, profiles, VerdictFile(catalog.store, profiles).verdicts)
+class _Findings(NamedTuple):
+    state: object  # all that the rest follows from, as the caller may see it
+    tables: list[Table]
+    keys: list[Key]
+    links: list[Link] | None
+
+
+_latest = [_Findings(None, [], [], None)]
+
+
+def _findings(catalog: Catalog, *, with_links: bool) -> _Findings:
+    """Weighing the links of a thousand tables takes many seconds, and a view is read many times."""
+    profiles = catalog.store.profiles()
+    markers = {profile.table_id: profile.marker for profile in profiles}
+    tables = [  # it matters whether a table has changed, and not how often
+        (replace(table, marker=""), bool(table.marker), table.marker == markers[table.id])
+        for table in catalog.source.tables(markers)
+    ]
+    notes = [catalog.store.notes(kind) for kind in (VERDICT, DECISION)]
+    state = profiles, tables, notes
+    known = _latest[0]
+    if known.state != state or (with_links and known.links is None):
+        originals = original_profiles(catalog)
+        found = survey(catalog, originals, VerdictFile(catalog.store, originals).verdicts)
+        known = _latest[0] = _Findings(
+            state,
+            [profile.table for profile in originals],
+            found.keys,
+            Choice(found).links() if with_links else None,
+        )
+    return known
 
 
 def find_keys(catalog: Catalog) -> list[Key]:
-    return _stored_survey(catalog).keys
+    return _findings(catalog, with_links=False).keys
 
 
 def find_links(catalog: Catalog) -> list[Link]:
-    found = _stored_survey(catalog)
-    tables = [outline.profile.table for outline in found.outlines.values()]
-    return _declared_links(catalog, tables) + Choice(found).links()
+    found = _findings(catalog, with_links=True)
+    return _declared_links(catalog, found.tables) + (found.links or [])
 
 
 def trusted_links(catalog: Catalog, tables: Sequence[Table] = ()) -> list[Link]:
@@ -53,12 +82,15 @@ def trusted_links(catalog: Catalog, tables: Sequence[Table] = ()) -> list[Link]:
 
     The declared links of `tables` count even if these have not been profiled.
     """
-    found = _stored_survey(catalog)
-    known = {table_id: outline.profile.table for table_id, outline in found.outlines.items()}
-    declared = _declared_links(catalog, list((known | {t.id: t for t in tables}).values()))
-    links = Choice(found).links() if found.verdicts.inclusions else []
-    verified = [k for k in links if k.status == Status.VERIFIED and k.confidence >= SUGGESTED]
-    return declared + sorted(verified, key=lambda link: -link.confidence)
+    found = _findings(catalog, with_links=bool(catalog.store.notes(VERDICT)))
+    known = {table.id: table for table in (*found.tables, *tables)}
+    verified = [
+        link
+        for link in found.links or ()
+        if link.status == Status.VERIFIED and link.confidence >= SUGGESTED
+    ]
+    verified.sort(key=lambda link: -link.confidence)
+    return _declared_links(catalog, list(known.values())) + verified
 
 
 def _declared_links(catalog: Catalog, tables: Sequence[Table]) -> list[Link]:

@@ -10,7 +10,7 @@ from attrudf.dependencies.findings import Address, Count, Inclusion, Verdicts
 from attrudf.engines import Note, Place, Store
 from attrudf.tables import TableProfile
 
-_KIND = "verdict"
+VERDICT = "verdict"
 _OVERTAKEN = "overtaken"  # the state of a table that has changed since it was profiled
 _LARGEST = 1 << 128
 
@@ -36,7 +36,7 @@ class VerdictFile:
         self._outdated: dict[Hashable, Note] = {}
         self._unsaved: list[Note] = []
         self.verdicts = Verdicts()
-        for note in store.notes(_KIND):
+        for note in store.notes(VERDICT):
             with suppress(TypeError, ValueError, OverflowError):
                 self._read(note)
 
@@ -88,7 +88,7 @@ class VerdictFile:
     def add(self, addresses: Sequence[Address], result: Count | Inclusion) -> None:
         self._keep(addresses, result)
         places = tuple(Place(*address) for address in addresses)
-        note = Note(_KIND, self._state(addresses) or _OVERTAKEN, places, astuple(result))
+        note = Note(VERDICT, self._state(addresses) or _OVERTAKEN, places, astuple(result))
         self._outdated.pop(note.identity, None)
         self._unsaved.append(note)
 

@@ -12,19 +12,30 @@ from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.links import original_profiles, survey
 from attrudf.catalog.profiling import refresh
 from attrudf.catalog.verdicts import VerdictFile
+from attrudf.data_types import is_integer_type
 from attrudf.dependencies.choice import Choice
 from attrudf.dependencies.composite_keys import possible_parts, unique_sets
 from attrudf.dependencies.findings import Key, Link, Status, address
 from attrudf.dependencies.keys import Outline
-from attrudf.dependencies.queries import count_sql, inclusion_sql, read_counts, read_inclusions
+from attrudf.dependencies.queries import (
+    Ranges,
+    count_sql,
+    inclusion_sql,
+    ranges_sql,
+    read_counts,
+    read_inclusions,
+    read_ranges,
+)
 from attrudf.dependencies.survey import Survey
 from attrudf.errors import QueryFailed
 from attrudf.matching.tables import SUGGESTED
-from attrudf.tables import Column, Table
+from attrudf.names import Dialect
+from attrudf.tables import Column, Relation, Table
 
 _SECONDS_BETWEEN_COMMITS = 1.0
 _TESTS_IN_A_SCAN = 12  # DuckDB takes ten times as long to plan 30 joins as 12
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
+_MANY_ROWS = 200_000
 _COMPOSITE_TRIES = 6  # counts of one table
 
 T = TypeVar("T")
@@ -47,6 +58,7 @@ class Verification:
 
     def _load(self) -> None:
         self._profiles = original_profiles(self._catalog)
+        self._row_counts = {profile.table.id: profile.row_count for profile in self._profiles}
         self._file = VerdictFile(self._catalog.store, self._profiles)
         self._file.doubt_unwatched(self._refreshed)
         self._verdicts = self._file.verdicts
@@ -114,12 +126,20 @@ class Verification:
 
     def _count(self, table: Table, keys: list[tuple[Column, ...]]) -> None:
         def count(some: Sequence[tuple[Column, ...]]) -> None:
-            counts = read_counts(self._query(count_sql(table, some)))
+            counts = read_counts(self._query(count_sql(table, some, self._ranges(table, some))))
             for columns, result in zip(some, counts, strict=True):
                 self._file.add([address(table, columns)], result)
 
         uncounted = [key for key in keys if address(table, key) not in self._verdicts.counts]
         self._in_batches(uncounted, count, lambda _: [table])
+
+    def _ranges(self, table: Table, keys: Sequence[tuple[Column, ...]]) -> Ranges:
+        """Where they speed up a count."""
+        columns = list({c for key in keys for c in key if is_integer_type(c.data_type)})
+        is_long = self._row_counts[table.id] > _MANY_ROWS and table.relation == Relation.TABLE
+        if not (columns and is_long and self._catalog.source.dialect == Dialect.DUCKDB):
+            return {}
+        return read_ranges(self._query(ranges_sql(table, columns)), columns)
 
     def _test_links(self) -> list[Link]:
         """Gives the links that concern our tables; stops early if one leads to another schema."""

@@ -18,6 +18,9 @@ _OTHER_BUILT_IN = re.compile(
     re.IGNORECASE,
 )
 _WHOLE_NUMBER = "'^ *[-+]?[0-9]{1,38}([.]0*)? *$'"
+_MOST_BITS = 1 << 27
+
+Ranges = Mapping[Column, tuple[int, int]]  # the least and the greatest value of integer columns
 
 
 def _is_integer(column: Column) -> bool:
@@ -66,11 +69,36 @@ def _select(results: list[str], source: str) -> str:
     return f"SELECT {named} FROM {source}"
 
 
-def count_sql(table: Table, keys: Sequence[tuple[Column, ...]]) -> str:
+def ranges_sql(table: Table, columns: Sequence[Column]) -> str:
+    extremes = [f"{end}({_identity(column)})" for column in columns for end in ("min", "max")]
+    return _select(extremes, f"{table.sql} AS own")
+
+
+def read_ranges(row: Sequence[Any], columns: Sequence[Column]) -> Ranges:
+    pairs = zip(row[::2], row[1::2], strict=True)
+    return {c: pair for c, pair in zip(columns, pairs, strict=True) if None not in pair}
+
+
+def _distinct_by_bits(columns: Sequence[Column], ranges: Ranges) -> str | None:
+    """Only DuckDB has this. It sets bits several times as fast as it fills a hash table."""
+    if not all(column in ranges for column in columns):
+        return None
+    place, size = "0", 1
+    for column in columns:
+        low, high = ranges[column]
+        place = f"({place}) * {high - low + 1} + ({_identity(column)}::BIGINT - ({low}))"
+        size *= high - low + 1
+        if size > _MOST_BITS or max(-low, high) >= 1 << 63:
+            return None
+    return f"coalesce(bit_count(bitstring_agg({place}, 0, {size - 1})), 0)"
+
+
+def count_sql(table: Table, keys: Sequence[tuple[Column, ...]], ranges: Ranges) -> str:
     results = []
     for columns in keys:
         filled = _filled(columns)
-        results += [f"count(*) FILTER (WHERE {filled})", _distinct(columns, filled)]
+        distinct = _distinct_by_bits(columns, ranges) or _distinct(columns, filled)
+        results += [f"count(*) FILTER (WHERE {filled})", distinct]
         has_range = len(columns) == 1 and _is_integer(columns[0])
         for extreme in ("min", "max"):
             results.append(f"{extreme}({_identity(columns[0])})" if has_range else "NULL")
@@ -97,7 +125,9 @@ def inclusion_sql(links: Sequence[Link], counts: Mapping[Address, Count]) -> str
                 for i, (child, parent) in enumerate(pairs)
             )
             equal = " AND ".join(f"{value} = {alias}.key_{i}" for i, value in enumerate(values))
-            parents = f"SELECT DISTINCT {keys} FROM {link.parent.sql} AS other"
+            is_unique = count and count.is_unique and all(map(_is_integer, link.parent_columns))
+            select = "SELECT" if is_unique else "SELECT DISTINCT"  # '07' and '7' may become one
+            parents = f"{select} {keys} FROM {link.parent.sql} AS other"
             joins.append(f" LEFT JOIN ({parents}) AS {alias} ON {equal}")
             is_missing = f"{alias}.key_0 IS NULL"
         filled = _filled(link.child_columns)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product, takewhile
@@ -71,7 +71,7 @@ class Survey:
         self,
         profiles: Sequence[TableProfile],
         verdicts: Verdicts,
-        rejected: set[tuple[Address, Address]],
+        rejected: Container[tuple[Address, Address]],
         model: Model,
     ) -> None:
         self.verdicts, self.model = verdicts, model

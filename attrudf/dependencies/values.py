@@ -175,6 +175,6 @@ class Values:
 
     @cached_property
     def steps(self) -> list[memoryview]:
-        """`bins`, `values_below` and the rows below each bin, as views: NumPy is slow on one entry."""
+        """`bins`, `values_below` and the rows below, as views: NumPy is slow on one entry."""
         rows_below = np.append(0, self.signature.numbers.counts.cumsum())
         return [own.data for own in (*self.bins, self.values_below, rows_below)]

@@ -1,0 +1,97 @@
+"""DuckDB takes short cuts through long tables and large catalogs. None may change an answer."""
+
+import pytest
+
+from tests.linked import fill, keys, links, verify
+
+ROWS = 600_000
+AWKWARD = """
+    i AS id, i % 1000 - 500 AS small, (i % 50 / 4)::DECIMAL(9, 2) AS price,
+    (['a', 'A', 'b', NULL])[i % 4 + 1] COLLATE nocase AS letter,
+    (['1 day', '24 hours'])[i % 2 + 1]::INTERVAL AS span,
+    (['x', 'y'])[i % 2 + 1]::ENUM('x', 'y') AS label, [i % 3] AS list,
+    repeat('long', 200 * (i % 300 = 0)::INTEGER * (i % 7)) AS "Odd.Name", NULL::DATE AS nothing
+"""
+
+
+def signatures(db, table):
+    return db.rows(
+        "SELECT column_name, row_count, signature FROM column_signatures"
+        f" WHERE table_name = '{table}' ORDER BY table_schema = 'temp', column_name"
+    )
+
+
+def test_counting_in_duckdb_gives_the_signatures_of_reading_every_row(duck):
+    fill(duck, "t", ROWS, AWKWARD)
+    duck.execute("CREATE VIEW v AS FROM t", "CALL profile_table('v', exact => true)")
+    duck.execute("CALL profile_table('t', exact => true)", "CREATE SCHEMA s")
+    duck.execute("CREATE TABLE s.u AS FROM t", "CALL profile_schema('s', exact => true)")
+    assert len(signatures(duck, "v")) == 9
+    assert signatures(duck, "t") == signatures(duck, "u") == signatures(duck, "v")
+
+
+def test_a_temporary_table_owes_nothing_to_the_long_one_that_it_hides(duck):
+    fill(duck, "t", ROWS, "i % 5 AS span, i % 3 AS gone")
+    rows = "SELECT unnest(['1 day', '24 hours'])::INTERVAL AS span, 'a' AS other"
+    duck.execute(f"CREATE TEMP TABLE t AS {rows}", f"CREATE TABLE u AS {rows}")
+    duck.execute("CALL profile_table('t', exact => true)", "CALL profile_table('u')")
+    assert signatures(duck, "t") == signatures(duck, "u") != []
+
+
+@pytest.mark.parametrize("name", ["kind", "rowid"])
+def test_every_call_draws_the_same_sample(duck, name):
+    fill(duck, "t", ROWS, f"i AS id, i % 7 AS {name}")
+    duck.execute("DELETE FROM t WHERE id % 10 = 0")
+    duck.profile()
+    drawn = signatures(duck, "t")
+    duck.execute("CALL profile_table('t')")
+    assert signatures(duck, "t") == drawn != []
+
+
+@pytest.mark.parametrize("start", [-70_000, 2**62, 2**70])
+def test_one_repeat_in_a_long_table_spoils_its_key(duck, start):
+    fill(duck, "good", ROWS // 2, f"{start} + i // 3 AS number, i % 3 AS line")
+    fill(duck, "bad", ROWS // 2, f"{start} + CASE WHEN i = 5 THEN 6 ELSE i END AS id")
+    verify(duck)
+    assert keys(duck) == {"good.number+line": "verified"}
+
+
+def many_tables(db, count):
+    for number in range(count):
+        db.execute(f"CREATE TABLE t{number} AS SELECT 1 AS v")
+
+
+def test_changes_among_many_tables_are_followed(duck):
+    many_tables(duck, 120)
+    duck.execute("ATTACH ':memory:' AS other")
+    duck.profile()
+
+    def after(*changes):
+        duck.rows("FROM skipped_columns")  # so that nothing else is new
+        duck.execute(*changes)
+        return set(duck.column("SELECT table_name FROM column_signatures"))
+
+    assert "renamed" in after("ALTER TABLE t7 RENAME TO renamed")
+    assert "t8" not in after("CREATE OR REPLACE TABLE t8 AS SELECT 2 AS v")
+    assert "t9" in after("BEGIN", "ALTER TABLE t9 RENAME TO late")
+    assert "late" in after("COMMIT")
+    assert "a" in after("CREATE TABLE other.a AS SELECT 1 AS v", "CALL profile_table('other.a')")
+    assert "b" in after("ALTER TABLE other.a RENAME TO b")
+    assert "b" not in after("DETACH other")
+    assert "last" in after("ALTER TABLE t0 RENAME TO last")
+
+
+def test_a_large_schema_makes_a_lucky_fit_less_likely_but_not_a_named_one(duck):
+    fill(duck, "customers", 40, "i AS id, md5(i::text) AS name")
+    fill(duck, "orders", 90, "i AS id, i * i * 7 % 41 % 40 + 1 AS customer_id, i * 7 % 37 + 1 AS q")
+    names = "orders.customer_id > customers.id", "orders.q > customers.id"
+
+    def confidences():
+        duck.profile()
+        return [getattr(links(duck, 0).get(name), "confidence", 0) for name in names]
+
+    named, lucky = confidences()
+    many_tables(duck, 300)
+    named_in_a_crowd, lucky_in_a_crowd = confidences()
+    assert named_in_a_crowd == pytest.approx(named, abs=0.05)
+    assert lucky_in_a_crowd < lucky / 2
