@@ -139,3 +139,8 @@ def test_the_engines_agree(duck, postgres):
         db.profile()
         results.append([db.rows(f"SELECT * FROM {call}") for call in calls])
     assert results[0] == results[1]
+
+
+def test_a_mistyped_name_in_within_may_have_been_a_schema(postgres):
+    with postgres.raises("schema or table publik does not exist.*Did you mean public", "42P01"):
+        postgres.rows("SELECT * FROM match_values(ARRAY['a'], within => ARRAY['publik'])")

@@ -8,7 +8,7 @@ from attrudf.catalog.entries import Entry, load_entries
 from attrudf.catalog.imports import Imports
 from attrudf.catalog.reading import read_columns
 from attrudf.engines import Source, Store
-from attrudf.errors import InvalidName, NotReady, QueryFailed, UndefinedSchema
+from attrudf.errors import InvalidName, NotReady, QueryFailed, UndefinedSchema, UndefinedTable
 from attrudf.names import literal, parse_column_reference, parse_reference, reference
 from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
 
@@ -146,8 +146,22 @@ class Catalog:
         schemas = {name: self.schema_tables(name) for name in within}
         return (
             [table for tables in schemas.values() for table in tables or ()],
-            [self.table(name) for name, tables in schemas.items() if tables is None],
+            [self._table_in_scope(name) for name, tables in schemas.items() if tables is None],
         )
+
+    def _table_in_scope(self, name: str) -> Table:
+        """For a name that is no schema's."""
+        parts = parse_reference(name)
+        try:
+            return self._table(parts)
+        except UndefinedTable as no_table:
+            try:
+                if len(parts) == 1:
+                    self.source.schema_tables(parts)
+            except UndefinedSchema as no_schema:
+                hints = f"For a schema: {no_schema.hint} For a table: {no_table.hint}"
+                raise UndefinedTable(f"schema or table {name} does not exist", hints) from None
+            raise
 
     def nothing_to_search(self, within: Sequence[str] | None) -> NotReady:
         schema = within[-1] if within else reference(self.source.default_schema())

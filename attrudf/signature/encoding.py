@@ -5,6 +5,7 @@ length, the range of bytes that any of its 64-bit entries uses, and those bytes 
 Ascending arrays are stored as differences.
 """
 
+import math
 import struct
 import zlib
 
@@ -33,6 +34,9 @@ _HEADER = struct.Struct("<4sBBQQHBqdd")
 _ARRAY_HEADER = struct.Struct("<HBB")
 _CHECKSUM = struct.Struct("<I")
 _TRIGRAMS = TALLIES["trigrams"].start
+_TALLIES_OF_ALL_ROWS = np.array(
+    [TALLIES[name].start for name in ("forms", "lengths", "word_counts", "shapes")]
+)
 _ARRAY_LIMITS = (
     _TRIGRAMS,
     TALLY_SIZES["trigrams"],
@@ -145,11 +149,9 @@ def _is_consistent(signature: Signature) -> bool:
         signature.rows <= _MOST_ROWS
         and signature.longest <= MAX_VALUE_BYTES
         and len(tallies) == TALLIES["trigrams"].stop
-        and _lies_within(tallies[:_TRIGRAMS], 0, count)
-        and _lies_within(tallies[_TRIGRAMS:], 0, count * MAX_VALUE_BYTES)
-        and all(
-            signature.tally(n).sum() == count for n in ("forms", "lengths", "word_counts", "shapes")
-        )
+        and _is_at_most(tallies[:_TRIGRAMS], count)
+        and _is_at_most(tallies[_TRIGRAMS:], count * MAX_VALUE_BYTES)
+        and set(np.add.reduceat(tallies[:_TRIGRAMS], _TALLIES_OF_ALL_ROWS).tolist()) == {count}
         and _ascends_within(values.keys, 0, (1 << MEANING_BITS + SPELLING_BITS) - 1)
         and _ascends_within(signature.words, 0, (1 << 32) - 1)
         and _are_counts(values.counts, len(values.keys), count)
@@ -159,25 +161,28 @@ def _is_consistent(signature: Signature) -> bool:
 
 
 def _is_sound_histogram(numbers: Histogram, count: int) -> bool:
-    extremes = np.array([numbers.minimum, numbers.maximum])
+    bins, dropped, extremes = numbers.bins, numbers.dropped_bits, [numbers.minimum, numbers.maximum]
     return bool(
-        numbers.dropped_bits <= _MOST_DROPPED_BITS
-        and np.isfinite(extremes).all()
-        and numbers.minimum <= numbers.maximum
-        and _ascends_within(numbers.bins, *(to_ordinals(extremes) >> numbers.dropped_bits))
-        and _are_counts(numbers.counts, len(numbers.bins), count)
+        dropped <= _MOST_DROPPED_BITS
+        and -math.inf < numbers.minimum <= numbers.maximum < math.inf
+        and (not len(bins) or _ascends_within(bins, *to_ordinals(np.array(extremes)) >> dropped))
+        and _are_counts(numbers.counts, len(bins), count)
     )
 
 
-def _lies_within(array: Array, low: int, high: int) -> bool:
-    return not len(array) or bool(low <= array.min() and array.max() <= high)
+def _is_at_most(array: Array, most: int) -> bool:
+    """Nor is any entry negative. argmax starts several times as fast as max."""
+    unsigned = array.view(np.uint64)
+    return not len(array) or int(unsigned[unsigned.argmax()]) <= most
 
 
 def _ascends_within(array: Array, low: int, high: int) -> bool:
     return not len(array) or bool(
-        low <= array[0] and array[-1] <= high and (array[1:] > array[:-1]).all()
+        low <= array[0] and array[-1] <= high and not np.count_nonzero(array[1:] <= array[:-1])
     )
 
 
 def _are_counts(counts: Array, length: int, most: int) -> bool:
-    return len(counts) == length and _lies_within(counts, 1, most) and counts.sum() <= most
+    return len(counts) == length == np.count_nonzero(counts) and (
+        not length or (_is_at_most(counts, most) and counts.sum() <= most)
+    )

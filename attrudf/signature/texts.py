@@ -6,15 +6,14 @@ from enum import IntEnum
 
 import numpy as np
 
-from attrudf.signature.spans import SLACK, Array, fixed_width
+from attrudf.signature.spans import SLACK, Array, Packed, fixed_width, translation
 
 MAX_VALUE_BYTES = 1000
 NULL_LENGTH = -1
 
 # PostgreSQL sends values as one stream. It turns these marks into STAND_IN where data has them.
 END_MARK, NULL_MARK, STAND_IN = b"\x01", b"\x02", b"\x03"
-_NESTED_BRACKETS = bytes.maketrans(b"{(})", b"[[]]")
-_NESTED_QUOTING = np.frombuffer(b"\"'\\ ", np.uint8)
+_NESTED_SPELLING = translation(b"{(})\"'\\ ", b"[[]]" + bytes(4))  # zeros are dropped
 
 
 class Kind(IntEnum):
@@ -139,13 +138,12 @@ def _without_utc_offset(texts: Texts) -> Texts:
 
 def _without_quoting(texts: Texts) -> Texts:
     """Both {a,"b c"} and [a, 'b c'] become [a,bc]."""
-    spelt = fixed_width(texts.data, texts.starts, texts.lengths.clip(0))
-    letters = spelt.view(np.uint8).reshape(len(texts), -1)
-    kept = (letters != 0) & ~np.isin(letters, _NESTED_QUOTING)
-    sizes = kept.sum(axis=1)
+    packed = Packed.of(texts.data, texts.starts, texts.lengths.clip(0))
+    letters = packed.translate(_NESTED_SPELLING)
+    starts, lengths = packed.count_flags(letters != 0)
     return replace(
         texts,
-        data=_buffer(letters[kept].tobytes().translate(_NESTED_BRACKETS)),
-        starts=sizes.cumsum() - sizes,
-        lengths=np.where(texts.lengths == NULL_LENGTH, NULL_LENGTH, sizes),
+        data=_buffer(letters.compress(letters != 0).tobytes()),
+        starts=starts,
+        lengths=np.where(texts.lengths == NULL_LENGTH, NULL_LENGTH, lengths),
     )

@@ -7,15 +7,18 @@ import duckdb
 from attrudf.engines import Source, Store, StoredProfile
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.errors import QueryFailed
-from attrudf.names import identifier
 from attrudf.tables import Relation, Table
 
 _HEAD_ROWS = 16
 _TABLES_AT_ONCE = 100
 
 
-def head_sql(table: str, columns: str = "*COLUMNS(*)") -> str:
-    return f"SELECT coalesce(sum(hash({columns})), 0) FROM (FROM {table} LIMIT {_HEAD_ROWS})"
+def _hashes_sql(table: str, label: int = 0) -> str:
+    return f"(SELECT {label} AS label, hash(*COLUMNS(*)) AS hash FROM {table} LIMIT {_HEAD_ROWS})"
+
+
+def head_sql(table: str) -> str:
+    return f"SELECT coalesce(sum(hash), 0) FROM {_hashes_sql(table)}"
 
 
 def stored_head(profile: StoredProfile) -> str:
@@ -28,18 +31,14 @@ def can_probe(table: Table) -> bool:
 
 
 def read_heads(cursor: duckdb.DuckDBPyConnection, tables: Sequence[Table]) -> dict[str, str]:
-    """By table id, less any table that has just been dropped or altered."""
+    """By table id, less any table that has just been dropped."""
     heads: dict[str, str] = {}
     for start in range(0, len(tables), _TABLES_AT_ONCE):
         some = tables[start : start + _TABLES_AT_ONCE]
-        probes = []
-        for i, table in enumerate(some):
-            names = ", ".join(identifier(column.name) for column in table.columns)
-            probes.append(f"SELECT {i}, * FROM ({head_sql(table.sql, names)})")
+        hashes = " UNION ALL ".join(_hashes_sql(table.sql, i) for i, table in enumerate(some))
         try:
-            heads |= {
-                some[i].id: str(head) for i, head in fetch(cursor, " UNION ALL ".join(probes))
-            }
+            sums = dict(fetch(cursor, f"SELECT label, sum(hash) FROM ({hashes}) GROUP BY label"))
+            heads |= {table.id: str(sums.get(i, 0)) for i, table in enumerate(some)}
         except QueryFailed:
             for table in some if len(some) > 1 else ():
                 heads |= read_heads(cursor, [table])

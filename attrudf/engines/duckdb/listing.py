@@ -6,8 +6,9 @@ change, but it binds a prepared statement anew after any change to a database th
 
 import threading
 from collections import defaultdict
+from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ import duckdb
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.errors import QueryFailed
 from attrudf.names import fold, identifier, literal
+from attrudf.tables import Table
 
 _MANY_TABLES = 100
 _DATABASES = "SELECT database_oid, database_name FROM duckdb_databases() WHERE NOT internal"
@@ -42,6 +44,7 @@ class ListedTable(NamedTuple):
 class Listing:
     tables: list[ListedTable]
     databases: dict[int, str]  # by oid
+    described: dict[Hashable, dict[str, Table]] = field(default_factory=dict)  # see `Lookup`
 
     @property
     def is_long(self) -> bool:

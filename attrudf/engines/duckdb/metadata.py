@@ -5,7 +5,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from attrudf.engines.duckdb.facts import Facts, fact_sql
@@ -73,6 +73,25 @@ def metadata_queries(condition: str) -> list[str]:
         fact_sql(topic, f"{path}, {fields}", f"{source} AS listed WHERE {condition}")
         for topic, (source, fields) in _METADATA.items()
     ]
+
+
+def sizes_sql(names: Collection[str]) -> str:
+    """The paths and sizes of the tables whose names are spelt so, and perhaps of more."""
+    condition = f"contains({literal('/'.join(names))}, table_name)"
+    return (
+        "SELECT database_name, schema_name, table_name, estimated_size FROM duckdb_tables()"
+        f" WHERE {condition if len(names) <= _MOST_LISTED_NAMES else 'true'}"
+    )
+
+
+def layout_of(marker: str) -> str:
+    """A marker is a table's size and a hash of its layout."""
+    return marker.partition(":")[2]
+
+
+def resized(table: Table, size: int) -> Table:
+    marker = f"{size}:{layout_of(table.marker)}"
+    return table if marker == table.marker else replace(table, marker=marker)
 
 
 @dataclass(frozen=True)

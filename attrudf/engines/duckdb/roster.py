@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 import duckdb
 
 from attrudf.engines import Place
-from attrudf.engines.duckdb.listing import ListedTable, Lister
+from attrudf.engines.duckdb.listing import ListedTable, Lister, Listing
 from attrudf.engines.duckdb.metadata import Scope
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.names import fold
@@ -132,12 +132,12 @@ class Instance:
         lister: Lister,
         database: str,
         apply: Callable[[Changes], None],
-    ) -> None:
+    ) -> Listing:
         with self.lock:
             listing = lister.now()
             tables = listing.tables
             if tables == self._last_seen.get(database):
-                return
+                return listing
             known = self._column_ids
             unknown = {t.oid: t.definition for t in tables if (t.oid, t.definition) not in known}
             for oid, names in fetch(cursor, _COLUMNS, str(list(unknown))) if unknown else ():
@@ -154,3 +154,4 @@ class Instance:
             }
             self._rosters.setdefault(database, Roster()).update(now, listing.databases, apply)
             self._last_seen[database] = tables
+            return listing

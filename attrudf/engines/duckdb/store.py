@@ -32,7 +32,7 @@ class DuckDBStore:
         self._cursor = cursor
         self._database = database
         self._home = identifier(database, OWN_SCHEMA)
-        self._was_found: bool | None = None  # None until it has been looked for
+        self._was_found = False
 
     def is_writable(self) -> bool:
         sql = "FROM duckdb_databases() WHERE database_name = ? AND type = 'duckdb' AND NOT readonly"
@@ -57,9 +57,8 @@ class DuckDBStore:
 
     def _exists(self) -> bool:
         """A catalog of an earlier format is upgraded: in its file if possible, else in memory."""
-        if self._was_found is None:
-            version = self._version()
-            if 0 < version < FORMAT_VERSION:
+        if not self._was_found and (version := self._version()):
+            if version < FORMAT_VERSION:
                 if not self.is_writable():
                     copy = DuckDBStore(duckdb.connect(), "memory")
                     copy._migrate(0, version)
@@ -67,7 +66,7 @@ class DuckDBStore:
                     vars(self).update(vars(copy))
                 with self._writing():
                     pass
-            self._was_found = version > 0
+            self._was_found = True
         return self._was_found
 
     def _migrate(self, present: int, wanted: int) -> None:
@@ -94,7 +93,7 @@ class DuckDBStore:
                     self._was_found = True
                 yield
             except BaseException:
-                self._was_found = None
+                self._was_found = False
                 self._cursor.rollback()
                 raise
             self._cursor.commit()

@@ -17,6 +17,7 @@ from attrudf.catalog import Catalog, Progress
 from attrudf.engines.duckdb.facts import read_facts
 from attrudf.engines.duckdb.handover import EXACT, Inbox
 from attrudf.engines.duckdb.listing import Lister, Listing
+from attrudf.engines.duckdb.lookup import Lookup
 from attrudf.engines.duckdb.metadata import Scope
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Instance
@@ -95,15 +96,16 @@ class Session:
     def _store(self, cursor: duckdb.DuckDBPyConnection, database: str) -> SessionStore:
         return SessionStore(cursor, database, self._memories[database])
 
-    def _follow_changes(self, cursor: duckdb.DuckDBPyConnection, database: str) -> None:
-        self._instance.update(cursor, self._lister, database, self._store(cursor, database).follow)
+    def _follow_changes(self, cursor: duckdb.DuckDBPyConnection, database: str) -> Listing:
+        follow = self._store(cursor, database).follow
+        return self._instance.update(cursor, self._lister, database, follow)
 
     @contextmanager
     def catalog(self, database: str) -> Iterator[Catalog]:
         """Outside any statement, so it sees the committed, permanent tables."""
         with self._cursor.cursor() as cursor:
-            scope = Scope(database)
-            source = DuckDBSource(cursor, scope, self._inbox, read_facts())
+            lookup = Lookup(cursor, Scope(database), None, read_facts(), [])
+            source = DuckDBSource(cursor, lookup, self._inbox)
             catalog = Catalog(source, self._store(cursor, database))
             catalog.progress = self._progress or catalog.progress
             yield catalog
@@ -127,32 +129,30 @@ class Session:
         # By way of a cursor that goes at once: a connection will not close while one of its own
         # is busy, as that of a stopped call may be for a moment.
         cursor = self._cursor.cursor().cursor()
-        source = DuckDBSource(cursor, Scope(*scope), self._inbox, facts)
-        self._follow_changes(cursor, scope[0])
-        return self._jobs.start(
-            cursor, statement, partial(self._call, name, arguments, source, scope[0])
-        )
+        handed = self._inbox.handed_tables(facts)
+        listing = self._follow_changes(cursor, scope[0])
+        lookup = Lookup(cursor, Scope(*scope), listing, facts, handed)
+        return self._jobs.start(cursor, statement, partial(self._call, name, arguments, lookup))
 
-    def _call(
-        self, name: str, arguments: str, source: DuckDBSource, database: str, job: Job
-    ) -> str:
+    def _call(self, name: str, arguments: str, lookup: Lookup, job: Job) -> str:
         def progress(task: str, done: int, total: int) -> None:
             job.check()
             if self._progress:
                 self._progress(task, done, total)
 
+        source, database = DuckDBSource(job.cursor, lookup, self._inbox), lookup.scope.database
         store, memory = self._store(job.cursor, database), self._memories[database]
         store.before_writing = job.check
         with self._instance.lock:
             if not memory.has_looked_for_swaps:
                 store.follow_swaps(source)
                 memory.has_looked_for_swaps = True
-        memory.temporary_tables.update(source.temporary_tables(), [0], store.follow)
+        memory.temporary_tables.update(lookup.temporary_tables(), [0], store.follow)
         operation = OPERATIONS[name]
         with one_blas_thread():
             rows = operation.run(Catalog(source, store, progress), json.loads(arguments))
         if store.has_saved:
-            self._instance.claim(database, source.oids.values())
+            self._instance.claim(database, lookup.oids.values())
         names = [column.name for column in operation.columns]
         return json.dumps([dict(zip(names, row, strict=True)) for row in rows], default=_to_json)
 
