@@ -6,8 +6,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from attrudf.signature import Array, Texts
+from attrudf.signature import Array, Kind, Texts
 from attrudf.signature.spans import hash_spans
+from attrudf.signature.texts import END_MARK
 
 VECTOR_SCALE = 127  # the length of a stored vector
 _SHORTEST_STEM, _LONGEST_ENDING = 5, 3
@@ -38,7 +39,8 @@ class Vocabulary:
 
     @cached_property
     def _by_hash(self) -> tuple[Array, Array]:
-        texts = Texts.of(self._words)
+        mark = END_MARK.decode()
+        (texts,) = Texts.from_stream((mark.join(self._words) + mark).encode(), [Kind.TEXT])
         hashes = (hash_spans(texts.data, texts.starts, texts.lengths) >> 32).astype(np.uint32)
         order = hashes.argsort()
         return hashes[order], order

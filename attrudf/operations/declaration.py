@@ -105,7 +105,7 @@ class Operation:
         return [tuple(v.item() if isinstance(v, np.generic) else v for v in row) for row in rows]
 
 
-OPERATIONS: dict[str, Operation] = {}
+DECLARED: dict[str, Operation] = {}
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -121,7 +121,7 @@ def _declare(style: Style) -> Callable[[F], F]:
             columns = (
                 {} if style == Style.PROCEDURE else get_type_hints(get_args(hints["return"])[0])
             )
-        OPERATIONS[function.__name__] = Operation(
+        DECLARED[function.__name__] = Operation(
             function,
             style,
             tuple(_field(p.name, hints[p.name], p.default) for p in parameters),

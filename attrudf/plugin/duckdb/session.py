@@ -57,7 +57,7 @@ class Session:
             )
 
         def outcome(result: str) -> Any:
-            return duckdb.struct_type({"failure": _TEXT, "result": result, "job": "BIGINT"})
+            return connection.struct_type({"failure": _TEXT, "result": result, "job": "BIGINT"})
 
         guarded = self._guarded
         create("plan", self._plan, [_TEXT] * 3, _TEXT)
