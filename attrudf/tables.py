@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from attrudf.errors import PermissionDenied, UndefinedColumn, did_you_mean
 from attrudf.names import fold, reference
@@ -31,8 +32,7 @@ class Column:
     labels: tuple[str, ...] = ()  # of its enum or CHECK list; known for tables named in a call
 
 
-@dataclass(frozen=True)
-class ForeignKey:
+class ForeignKey(NamedTuple):
     """A declared constraint, by ids."""
 
     columns: tuple[str, ...]

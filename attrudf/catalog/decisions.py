@@ -1,7 +1,7 @@
 """What users have decided about pairs of columns. A decision holds in both directions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from attrudf.engines import Note, Place, Store
 from attrudf.tables import Column, Table
@@ -16,8 +16,7 @@ def column_key(table: Table, column: Column) -> ColumnKey:
     return table.id, column.id
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
     source: ColumnKey
     target: ColumnKey
     is_accepted: bool

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from attrudf.engines import Store, StoredColumn, StoredProfile
 from attrudf.errors import DamagedData
@@ -15,8 +16,7 @@ _DAMAGED = "its stored signature is damaged or of a later release; profile the t
 _MOST_ATTEMPTS = 10
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     table: Table
     stored: StoredProfile
     columns: list[tuple[Column, StoredColumn]]  # those that still exist, with the same type

@@ -1,7 +1,7 @@
 """Ranking the catalog's columns against one column."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,15 +20,13 @@ _FIRST_SHORTLIST, _LONGEST_SHORTLIST = 1000, 10_000
 _SAFE_DEPTH = 0.4  # of the shortlist; a result from further down means that it may be too short
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     column: Columns
     key: ColumnKey | None  # None for typed values
     verdicts: Mapping[ColumnKey, bool]
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     table: Table
     column: Column
     confidence: float

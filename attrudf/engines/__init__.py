@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from attrudf.names import Dialect
 from attrudf.signature import Signature, Texts
@@ -12,8 +12,7 @@ SAMPLE_ROWS = 10_000
 SAMPLE_SEED = 1
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     row_count: int  # of the whole table; an estimate where counting would mean reading it all
     signatures: list[Signature]
 
@@ -79,8 +78,7 @@ class StoredColumn:
     signature: bytes | None
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     table_id: str
     column_ids: tuple[str, ...]
 

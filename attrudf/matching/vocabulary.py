@@ -14,12 +14,15 @@ VECTOR_SCALE = 127  # the length of a stored vector
 _SHORTEST_STEM, _LONGEST_ENDING = 5, 3
 
 
+def _load(name: str) -> Array:
+    with files("attrudf.matching").joinpath("data", name).open("rb") as file:
+        return np.load(file)
+
+
 class Vocabulary:
     def __init__(self) -> None:
-        with files("attrudf.matching").joinpath("data/words.npz").open("rb") as file:
-            stored = np.load(file)
-            self._words: list[str] = stored["words"].tobytes().decode().split()
-            self.vectors: Array = stored["vectors"]
+        self._words = _load("words.npy").tobytes().decode().split()
+        self.vectors = _load("word_vectors.npy")
         self.ranks = dict(zip(self._words, range(len(self._words)), strict=True))
 
     @cached_property

@@ -6,11 +6,20 @@ returns a list of gives the result's columns. Both engines build their SQL from 
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, NewType, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    NewType,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
@@ -51,8 +60,7 @@ class Style(Enum):
 REQUIRED = inspect.Parameter.empty
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """A parameter, or a column of a result."""
 
     name: str
@@ -76,8 +84,7 @@ class Field:
         return float(value) if self.type is float else value
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(NamedTuple):
     function: Callable[..., Any]
     style: Style
     parameters: tuple[Field, ...]

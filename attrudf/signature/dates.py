@@ -3,8 +3,8 @@
 Dates go on the number line as years with a fraction, so that they compare with a column of years.
 """
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ _STARTS_A_DATE = IS_DIGIT | byte_set("".join(month[0] for month in _MONTHS))
 _JOINS_A_DATE = byte_set("-/.")
 
 
-@dataclass(frozen=True)
-class Dates:
+class Dates(NamedTuple):
     indexes: Array  # of the values that are dates
     years: Array
     hashes: Array  # alike for 01/02/2024 and 02/01/2024, since one value cannot tell which is meant

@@ -6,7 +6,7 @@ merging gives exactly the histogram of the union.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,8 +40,7 @@ def coarsen(numbers: Array) -> Array:
     return np.rint(numbers.clip(-_POWERS_OF_TEN[-1], _POWERS_OF_TEN[-1]) * up / down) * down / up
 
 
-@dataclass(frozen=True)
-class Histogram:
+class Histogram(NamedTuple):
     dropped_bits: int
     bins: Array  # ascending ordinals, less the dropped bits
     counts: Array

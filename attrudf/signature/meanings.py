@@ -1,6 +1,6 @@
 """What each value reads as: a number, a date, a time or words."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from attrudf.signature.spans import Array, Packed, mix
 _MOST_WORDS_OF_A_QUANTITY = 5
 
 
-@dataclass(frozen=True)
-class Meanings:
+class Meanings(NamedTuple):
     forms: Array
     numbers: Array  # the place on the number line, or NaN
     hashes: Array  # equal for the spellings of one value

@@ -5,7 +5,7 @@ of both. Merging gives exactly the sketch of the union.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,8 +39,7 @@ def value_keys(meanings: Array, spellings: Array) -> Array:
     return (high | spellings >> np.uint64(64 - SPELLING_BITS)).view(np.int64)
 
 
-@dataclass(frozen=True)
-class ValueSketch:
+class ValueSketch(NamedTuple):
     """The distinct values with the smallest keys, and the number of rows that hold each."""
 
     keys: Array

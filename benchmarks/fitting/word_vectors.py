@@ -1,7 +1,7 @@
 """Distils a small table of word vectors from all-MiniLM-L6-v2 (Apache-2.0, sentence-transformers).
 
     pip install huggingface_hub onnxruntime
-    python benchmarks/fitting/word_vectors.py attrudf/matching/data/words.npz
+    python benchmarks/fitting/word_vectors.py attrudf/matching/data
 
 Each whole word of the model's vocabulary is embedded alone, and the principal components are kept.
 """
@@ -19,7 +19,7 @@ DIMENSIONS = 96
 BATCH = 256
 
 
-def main(output: Path) -> None:
+def main(folder: Path) -> None:
     tokenizer = json.loads(Path(hf_hub_download(MODEL, "tokenizer.json")).read_bytes())
     model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
     ids = tokenizer["model"]["vocab"]
@@ -40,11 +40,8 @@ def main(output: Path) -> None:
     vectors -= vectors.mean(axis=0)
     vectors = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -DIMENSIONS:]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    np.savez(
-        output,
-        words=np.frombuffer(" ".join(words).encode(), np.uint8),
-        vectors=np.rint(vectors * 127).astype(np.int8),
-    )
+    np.save(folder / "words.npy", np.frombuffer(" ".join(words).encode(), np.uint8))
+    np.save(folder / "word_vectors.npy", np.rint(vectors * 127).astype(np.int8))
 
 
 if __name__ == "__main__":

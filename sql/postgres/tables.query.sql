@@ -17,7 +17,8 @@ SELECT convert_to(json_build_object(
     'plans_others_code', family.plans_others_code,
     'is_filtered', row_security_active(c.oid),
     'first_file', family.first_file,
-    'changes', family.changes,
+    -- $4 says since when the changes have been counted.
+    'changes', left(encode(sha256(convert_to($4 || ':' || family.changes, 'UTF8')), 'hex'), 16),
     -- The first schema of the caller's search path, $2, that has something of this name.
     'found_in', (
         SELECT path.name

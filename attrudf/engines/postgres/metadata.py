@@ -1,6 +1,5 @@
 """What PostgreSQL's catalogs say about tables, and which table a name finds."""
 
-import hashlib
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -62,7 +61,8 @@ class Metadata:
         if not ids:
             return []
         ((_, counting_since),) = self._connection.query(_COUNTING)
-        rows = self._connection.query(_TABLES, list(ids), self._search_path, self._encoding)
+        settings = self._search_path, self._encoding, counting_since or ""
+        rows = self._connection.query(_TABLES, list(ids), *settings)
         tables = [self._table(_from_json(content), counting_since) for (content,) in rows]
         self.found.update({table.sql: table for table in tables})
         return tables
@@ -176,7 +176,6 @@ class Metadata:
         self.outputs.update({(found["id"], row[0]): row[4] for row in rows})
         # Rows that depend on who asks can change with no trace in the table.
         depends_on_caller = found["is_computed"] or found["is_filtered"]
-        changes = hashlib.sha256(f"{counting_since}:{found['changes']}".encode())
         return Table(
             id=found["id"],
             schema=schema,
@@ -195,7 +194,7 @@ class Metadata:
             is_temporary=found["is_temporary"],
             is_partitioned=found["is_partitioned"],
             is_derived=found["is_derived"],
-            marker=f"{found['first_file']}:{changes.hexdigest()[:16]}" if counting_since else "",
+            marker=f"{found['first_file']}:{found['changes']}" if counting_since else "",
             marker_is_complete=bool(counting_since) and not depends_on_caller,
             runs_others_code=found["plans_others_code"]
             or (found["is_computed"] and not found["is_trusted"]),
