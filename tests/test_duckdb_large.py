@@ -95,3 +95,13 @@ def test_a_large_schema_makes_a_lucky_fit_less_likely_but_not_a_named_one(duck):
     named_in_a_crowd, lucky_in_a_crowd = confidences()
     assert named_in_a_crowd == pytest.approx(named, abs=0.05)
     assert lucky_in_a_crowd < lucky / 2
+
+
+def test_a_stored_profile_stands_in_only_for_an_unchanged_table(duck):
+    fill(duck, "t", 2000, "i AS id, 'a' || i AS code")
+    export = "SELECT document FROM export_signatures(['t'])"
+    sampled = duck.value(export)
+    duck.profile()
+    assert duck.value(export) == sampled
+    duck.execute("UPDATE t SET code = 'changed' WHERE id = 1500")
+    assert duck.value(export) != sampled

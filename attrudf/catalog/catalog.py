@@ -47,7 +47,7 @@ class Catalog:
         A column that cannot be read is left out; if none can, that is an error. Nothing is written.
         """
         wanted = table.columns if columns is None else tuple(columns)
-        for known in self._fresh(table):
+        for known in self._fresh(table, for_all_columns=columns is None):
             kept = tuple(profile for profile in known.columns if profile.column in wanted)
             if len(kept) == len(wanted):
                 return replace(known, columns=kept)
@@ -65,20 +65,19 @@ class Catalog:
         ]
         return TableProfile(table, row_count, tuple(profiles))
 
-    def _fresh(self, table: Table) -> list[TableProfile]:
+    def _fresh(self, table: Table, *, for_all_columns: bool) -> list[TableProfile]:
         if table.relation == Relation.IMPORTED:
             return self.imports.profiles([table])
         if table.marker_is_complete:
             entries = load_entries(self.store, [table])
             return [entry.profile() for entry in entries if entry.is_stale is False]
-        exact = [
+        unchanged = [
             stored
             for stored in self.store.profiles([table.id])
-            if stored.beats_a_sample and stored.fingerprint == self.source.fingerprint(table)
+            if stored.is_worth_checking(for_all_columns=for_all_columns)
+            and stored.fingerprint == self.source.fingerprint(table)
         ]
-        return (
-            [entry.profile() for entry in load_entries(self.store, [table], exact)] if exact else []
-        )
+        return [entry.profile() for entry in load_entries(self.store, [table], unchanged)]
 
     def entries(self) -> list[Entry]:
         """All that has been profiled here and still exists, by schema and name."""

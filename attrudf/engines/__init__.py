@@ -10,6 +10,7 @@ from attrudf.tables import Column, Table
 
 SAMPLE_ROWS = 10_000
 SAMPLE_SEED = 1
+_QUICKER_TO_HASH = range(1000, 10 * SAMPLE_ROWS)  # rows, than to summarise a sample of them
 
 
 class Reading(NamedTuple):
@@ -61,10 +62,11 @@ class StoredProfile:
     is_exact: bool
     profiled_at: float  # seconds since 1970
 
-    @property
-    def beats_a_sample(self) -> bool:
-        """Whether it is worth reading the table's fingerprint, to learn that it still holds."""
-        return self.is_exact and self.row_count > SAMPLE_ROWS and self.fingerprint is not None
+    def is_worth_checking(self, *, for_all_columns: bool) -> bool:
+        """Whether learning from the table's fingerprint that it holds would beat a new sample."""
+        is_better = self.is_exact and self.row_count > SAMPLE_ROWS
+        is_quicker = for_all_columns and self.row_count in _QUICKER_TO_HASH
+        return self.fingerprint is not None and (is_better or is_quicker)
 
 
 @dataclass(frozen=True)

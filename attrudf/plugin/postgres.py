@@ -31,7 +31,8 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 SET LOCAL standard_conforming_strings = on;
 """
 # Each row copies the aggregate's state, and each hand-over to Python has a fixed cost.
-_STATE_BYTES = 32_000
+_STATE_BYTES, _MOST_STATE_BYTES = 32_000, 160_000
+_LONG_VALUE_BYTES = 100
 
 _TYPES = {
     str: "text",
@@ -87,6 +88,8 @@ def _fill(script: str, library: Path) -> str:
         "field_of_spelt_value": field_sql(safe_text_sql("attrudf.spell(value)")),
         "stream_encoding": STREAM_ENCODING_SQL,
         "state_bytes": str(_STATE_BYTES),
+        "most_state_bytes": str(_MOST_STATE_BYTES),
+        "long_value_bytes": str(_LONG_VALUE_BYTES),
         "version": __version__,
     }
     lines = script.splitlines(keepends=True)

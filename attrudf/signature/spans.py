@@ -3,7 +3,6 @@
 NumPy costs about the same per element whatever its width, so the work is done on 64-bit blocks.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +14,7 @@ Array = NDArray[Any]
 BLOCK = 8
 SLACK = 2 * BLOCK  # spare bytes after a buffer's last span, so that a block can be read anywhere
 _SPARE_BLOCKS = np.zeros(SLACK // BLOCK, np.uint64)
+_SALT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(BLOCK + 1)], np.uint64)
 
 
@@ -36,19 +36,13 @@ def mix(numbers: Array) -> Array:
 
 
 def hash_spans(data: Array, starts: Array, lengths: Array) -> Array:
-    return _chain(lambda positions, left: blocks_at(data, positions, left), starts, lengths)
-
-
-def _chain(read: Callable[[Array, Array], Array], starts: Array, lengths: Array) -> Array:
-    """Hashes spans block after block. `read` takes positions, and the bytes left at each."""
-    hashes = mix(read(starts, lengths) + np.uint64(0x9E3779B97F4A7C15))
-    spans, so_far = np.arange(len(starts)), hashes
+    """Block after block, which suits short spans such as words."""
+    hashes = mix(blocks_at(data, starts, lengths) + _SALT)
+    spans = np.arange(len(starts))
     while len(longer := (lengths > BLOCK).nonzero()[0]):
-        if len(longer) < len(spans):
-            spans, so_far = spans.take(longer), so_far.take(longer)
-            starts, lengths = starts.take(longer), lengths.take(longer)
-        starts, lengths = starts + BLOCK, lengths - BLOCK
-        hashes[spans] = so_far = mix(so_far ^ read(starts, lengths))
+        spans = spans.take(longer)
+        starts, lengths = starts.take(longer) + BLOCK, lengths.take(longer) - BLOCK
+        hashes[spans] = mix(hashes.take(spans) ^ blocks_at(data, starts, lengths))
     return hashes
 
 
@@ -106,9 +100,12 @@ class Packed:
         return Packed.of(self.data, self.starts[indexes], self.lengths[indexes])
 
     def hashes(self) -> Array:
-        """Those of `hash_spans`. Whole blocks are read several times as fast."""
-        blocks = self.data.view("<u8")
-        return _chain(lambda positions, _: blocks.take(positions >> 3), self.starts, self.lengths)
+        """All blocks at once, each with its place in its value, however long the values are."""
+        blocks, firsts = self.data.view("<u8"), self.starts // BLOCK
+        places = np.arange(1, len(blocks) + 1) - self.per_block(firsts)
+        sums = np.zeros(len(blocks) + 1, np.uint64)
+        np.cumsum(mix(blocks + places.view(np.uint64) * _SALT), out=sums[1:])
+        return mix(sums.take(firsts + self.lengths // BLOCK + 1) - sums.take(firsts))
 
     def translate(self, table: Array) -> Array:
         """By a table from `translation`. Unlike bytes.translate, this lets other threads run."""

@@ -101,6 +101,6 @@ def _read(values: Array) -> tuple[Array, Array]:
     if len(short := np.flatnonzero(lengths <= MAX_NUMBER_BYTES)):
         data = np.frombuffer(values.tobytes() + bytes(SLACK), np.uint8)
         packed = Packed.of(data, short * values.itemsize, lengths[short])
-        meanings = read_meanings(packed, hash_spans(packed.data, packed.starts, packed.lengths))
+        meanings = read_meanings(packed, packed.hashes())
         forms[short], numbers[short] = meanings.forms, meanings.numbers
     return forms, numbers

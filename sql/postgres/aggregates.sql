@@ -38,7 +38,11 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 BEGIN
     IF state IS NULL THEN
         state := attrudf.first_state(pg_catalog.pg_typeof(value));
-    ELSIF pg_catalog.octet_length(state) OPERATOR(pg_catalog.>) {state_bytes} THEN
+    ELSIF pg_catalog.octet_length(state) OPERATOR(pg_catalog.>) {state_bytes} AND (
+        -- Long values wait for more, since the state is copied less often for each byte.
+        pg_catalog.octet_length(state) OPERATOR(pg_catalog.>) {most_state_bytes}
+        OR COALESCE(pg_catalog.pg_column_size(value) OPERATOR(pg_catalog.<) {long_value_bytes}, true)
+    ) THEN
         state := attrudf.checked_step('absorb', state, NULL);
     END IF;
     IF pg_catalog.get_byte(state, 0) OPERATOR(pg_catalog.=) 1 THEN

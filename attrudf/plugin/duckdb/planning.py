@@ -45,7 +45,7 @@ def _requests(catalog: Catalog, scope: Scope, needs: Needs, text: str) -> list[R
     if needs in (Needs.NAME, Needs.COLUMN_NAME):
         return [Request(name, reads_rows=False)]
     needs_fingerprint = needs == Needs.ROWS_TO_STORE or any(
-        profile.beats_a_sample
+        profile.is_worth_checking(for_all_columns=not is_column)
         for profile in catalog.store.profiles(list(map(scope.table_id, scope.candidates(name))))
     )
     return [Request(name, True, column, needs_fingerprint)]
