@@ -28,8 +28,12 @@ def make_shop(db):
     db.create("customers", CUSTOMERS, customer_rows(200))
     orders = [
         (
-            *(50_000 + number, rng.randint(1001, 1200), rng.choice(codes), rng.randint(1, 9)),
-            *(f"{rng.uniform(5, 300):.2f}", date(2024, 1, 1) + timedelta(rng.randrange(365))),
+            50_000 + number,
+            rng.randint(1001, 1200),
+            rng.choice(codes),
+            rng.randint(1, 9),
+            f"{rng.uniform(5, 300):.2f}",
+            date(2024, 1, 1) + timedelta(rng.randrange(365)),
         )
         for number in range(600)
     ]

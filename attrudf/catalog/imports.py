@@ -101,7 +101,13 @@ def _table(note: Note) -> Table:
         for own in note.body["columns"]
     )
     return Table(
-        *(note.name, schema, name, reference(schema, name), identifier(schema, name)),
-        *(Relation.IMPORTED, columns, note.body["comment"]),
+        id=note.name,
+        schema=schema,
+        name=name,
+        reference=reference(schema, name),
+        sql=identifier(schema, name),
+        relation=Relation.IMPORTED,
+        columns=columns,
+        comment=note.body["comment"],
         ignores_case=True,
     )

@@ -100,9 +100,11 @@ def _declared_links(catalog: Catalog, tables: Sequence[Table]) -> list[Link]:
     columns = {(table.id, c.id): c for table in known.values() for c in table.columns}
     return [
         Link(
-            *(table, tuple(columns[table.id, i] for i in key.columns)),
-            *(known[key.parent], tuple(columns[key.parent, i] for i in key.parent_columns)),
-            Status.DECLARED,
+            child=table,
+            child_columns=tuple(columns[table.id, i] for i in key.columns),
+            parent=known[key.parent],
+            parent_columns=tuple(columns[key.parent, i] for i in key.parent_columns),
+            status=Status.DECLARED,
             evidence="declared as a constraint",
         )
         for table in tables

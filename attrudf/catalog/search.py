@@ -109,8 +109,10 @@ class _Ranking:
         found = [
             Found(candidates.tables[table], candidates.column(index), confidence, self.pairs, place)
             for table, index, confidence, place in zip(
-                *(self._owners[indexes].tolist(), indexes.tolist()),
-                *(self._confidences[self._best].tolist(), self._best.tolist()),
+                self._owners[indexes].tolist(),
+                indexes.tolist(),
+                self._confidences[self._best].tolist(),
+                self._best.tolist(),
                 strict=True,
             )
         ]

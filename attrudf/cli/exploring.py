@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from attrudf.tables import Table
 
 _PROFILE_COLUMNS = (
-    *("table_schema", "table_name", "column_name", "data_type"),
-    *("row_count", "null_fraction", "distinct_count"),
-)
+    "table_schema", "table_name", "column_name", "data_type",
+    "row_count", "null_fraction", "distinct_count",
+)  # fmt: skip
 _verify_option = click.option(
     "--verify/--no-verify",
     default=True,

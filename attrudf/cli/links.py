@@ -26,7 +26,10 @@ def to_table(links: Sequence[Any]) -> Result:
         (
             end(link.child_schema, link.child_table, link.child_columns),
             end(link.parent_schema, link.parent_table, link.parent_columns),
-            *(link.confidence, link.status, link.orphan_rows, link.evidence),
+            link.confidence,
+            link.status,
+            link.orphan_rows,
+            link.evidence,
         )
         for link in links
     ]

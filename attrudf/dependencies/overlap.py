@@ -122,6 +122,12 @@ def _by_sketch(child: Values, parent: Values, so_far: Overlap) -> Overlap | None
             row_share = float(child.repeats[:size] @ is_found / child.repeats[:size].sum())
     doubt = 0.0 if parent.is_complete else so_far.doubt * math.exp(-found * (1 - so_far.luck))
     return Overlap(
-        *(value_share, row_share, max(sentinels, so_far.sentinels), doubt, so_far.luck),
-        *(so_far.first, so_far.middle, so_far.last),
+        value_share=value_share,
+        row_share=row_share,
+        sentinels=max(sentinels, so_far.sentinels),
+        doubt=doubt,
+        luck=so_far.luck,
+        first=so_far.first,
+        middle=so_far.middle,
+        last=so_far.last,
     )

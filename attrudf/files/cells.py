@@ -12,17 +12,17 @@ MISSING_ANYWHERE = ("?", "NULL", "\\N", "#N/A")
 # Among words these may be meant: NA is Namibia, and None an answer.
 MISSING_AMONG_VALUES = (
     *MISSING_ANYWHERE,
-    *("NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "NaT", "<NA>"),
-    *("null", "Null", "None", "-", "--", "–", "—", ".", "..", "..."),
-    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
-)
+    "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "NaT", "<NA>",
+    "null", "Null", "None", "-", "--", "–", "—", ".", "..", "...",
+    "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
+)  # fmt: skip
 # The start of a Markdown fence, and of the line that tells Excel the delimiter.
 NEVER_DATA = ("```", "sep=")
 CURRENCY_SIGNS = "$€£¥₹"
 MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
+    "january", "february", "march", "april", "may", "june", "july",
+    "august", "september", "october", "november", "december",
+)  # fmt: skip
 
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS)
 _DAY = (

@@ -28,17 +28,17 @@ def check_in_server(postgres: Postgres, directory: Path) -> None:
     directory.mkdir(mode=0o700)
     options = as_server(directory, postgres.bin, usual_account="postgres")
     run(
-        *(postgres.bin / "initdb", "--pgdata=data", "--encoding=UTF8", "--no-locale", "--no-sync"),
+        postgres.bin / "initdb", "--pgdata=data", "--encoding=UTF8", "--no-locale", "--no-sync",
         failure="cannot make a temporary cluster to check the extension in",
         hint=f"The server's user has to be able to read {postgres.bin}, and write 50 MB to "
         f"{directory}.",
         **options,
-    )
+    )  # fmt: skip
     run(
-        *(postgres.bin / "postgres", "--single", "-D", "data", "-F", "--exit_on_error=on"),
-        *(*LOG_ONLY_THE_ERROR, "postgres"),
+        postgres.bin / "postgres", "--single", "-D", "data", "-F", "--exit_on_error=on",
+        *LOG_ONLY_THE_ERROR, "postgres",
         input=TRIAL,
         failure="the extension does not work in a temporary cluster",
         hint="Nothing was changed. Check that CREATE EXTENSION plpython3u works in this server.",
         **options,
-    )
+    )  # fmt: skip

@@ -25,13 +25,13 @@ print(json.dumps(extension_files(home)))
 def add_requirements(library: Path, python: Path) -> None:
     """Install the wheels that fit `python`, which needs no pip of its own."""
     run(
-        *(sys.executable, "-P", "-m", "pip", "--python", python, "install", "--no-input"),
-        *("--only-binary=:all:", "--ignore-installed", "--no-user", "--target", library),
+        sys.executable, "-P", "-m", "pip", "--python", python, "install", "--no-input",
+        "--only-binary=:all:", "--ignore-installed", "--no-user", "--target", library,
         *REQUIREMENTS,
         failure=f"cannot fetch NumPy and SciPy for {python}",
         hint=f"{sys.executable} needs pip 22.3 or later (Debian, Ubuntu: python3-pip). "
         "With no network, set PIP_NO_INDEX=1 and PIP_FIND_LINKS to a folder of their wheels.",
-    )
+    )  # fmt: skip
 
 
 def add_package(library: Path, python: Path, home: Path) -> dict[str, str]:
@@ -58,8 +58,13 @@ def copy_package(library: Path) -> None:
 def run_python(python: Path, library: Path, code: str, *arguments: Path) -> str:
     """The output of `code`, which can import from `library` and the standard library alone."""
     return run(
-        *(python, "-I", "-S", "-c", f"import sys; sys.path.insert(0, sys.argv[1])\n{code}"),
-        *(library, *arguments),
+        python,
+        "-I",
+        "-S",
+        "-c",
+        f"import sys; sys.path.insert(0, sys.argv[1])\n{code}",
+        library,
+        *arguments,
         failure=f"{python} cannot load attrudf",
         hint="Fetch a fresh copy of attrudf, and install that.",
     )

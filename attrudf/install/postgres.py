@@ -43,10 +43,10 @@ def find_postgres(pg_config: str | Path | None = None) -> Postgres:
         "as in --pg-config /usr/lib/postgresql/15/bin/pg_config."
     )
     output = run(
-        *(program, "--version", "--bindir", "--pkglibdir", "--sharedir"),
+        program, "--version", "--bindir", "--pkglibdir", "--sharedir",
         failure=f"cannot run {program}",
         hint=hint,
-    )
+    )  # fmt: skip
     answer = re.fullmatch(r"PostgreSQL (\d+).*\n(.+)\n(.+)\n(.+)\n", output)
     if not answer:
         raise Error(f"{program} is not PostgreSQL's pg_config", hint)
@@ -57,7 +57,8 @@ def find_server_python(postgres: Postgres) -> Path:
     """The interpreter that belongs to the library which PL/Python is linked with."""
     _require_plpython(postgres)
     linked = run(
-        *("ldd", postgres.plpython),
+        "ldd",
+        postgres.plpython,
         failure=f"cannot list the libraries of {postgres.plpython}",
         hint="The installer needs Linux and its ldd program.",
     )

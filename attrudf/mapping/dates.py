@@ -17,8 +17,8 @@ _DAYS = [
         for order in (("%d", "%m"), ("%m", "%d"))
         for year in ("%Y", "%y")
     ),
-    *("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
-]
+    "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y",
+]  # fmt: skip
 _TIMES = "", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"
 _FORMATS = [day + time for day, time in product(_DAYS, _TIMES)]
 _POSTGRES_FIELDS = {"Y": "YYYY", "y": "YY", "m": "MM", "d": "DD", "b": "Mon", "B": "FMMonth"}

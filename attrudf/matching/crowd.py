@@ -9,9 +9,9 @@ from attrudf.signature import Array
 LEADERS = 24  # only the best candidates count as rivals, so a shortlist gives the same figures
 _NO_RIVAL = -8.0  # as a logit
 _OF_THE_PAIR = (
-    *("values_contained", "values_covered", "least_count", "least_distinct", "least_integers"),
-    *("least_dates", "least_legibility", "name", "table_word"),
-)
+    "values_contained", "values_covered", "least_count", "least_distinct", "least_integers",
+    "least_dates", "least_legibility", "name", "table_word",
+)  # fmt: skip
 
 
 def leaders(logits: Array) -> Array:

@@ -57,13 +57,18 @@ def dependency_candidates(catalog: Catalog) -> list[DependencyCandidate]:
     them. Reads no table; verify_dependencies tests them on the data."""
     rows = [
         DependencyCandidate(
-            *(link.child.schema, link.child.name, _names(link.child_columns)),
-            *(link.parent.schema, link.parent.name, _names(link.parent_columns)),
-            *(link.confidence, link.containment),
-            None if link.orphan_rows is None else BigInt(link.orphan_rows),
-            link.status.value,
-            link.evidence,
-            link_ddl(link, catalog.source.dialect),
+            child_schema=link.child.schema,
+            child_table=link.child.name,
+            child_columns=_names(link.child_columns),
+            parent_schema=link.parent.schema,
+            parent_table=link.parent.name,
+            parent_columns=_names(link.parent_columns),
+            confidence=link.confidence,
+            containment=link.containment,
+            orphan_rows=None if link.orphan_rows is None else BigInt(link.orphan_rows),
+            status=link.status.value,
+            evidence=link.evidence,
+            ddl=link_ddl(link, catalog.source.dialect),
         )
         for link in find_links(catalog)
     ]

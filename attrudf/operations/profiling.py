@@ -44,8 +44,12 @@ def profile_table(
         ProfiledColumn(column.name, column.data_type, None, None, None, stored.skip_reason)
         if stored.skip_reason
         else ProfiledColumn(
-            *(column.name, column.data_type, BigInt(profile.row_count), stored.null_fraction),
-            *(BigInt(stored.distinct_count or 0), None),
+            column_name=column.name,
+            data_type=column.data_type,
+            row_count=BigInt(profile.row_count),
+            null_fraction=stored.null_fraction,
+            distinct_count=BigInt(stored.distinct_count or 0),
+            reason=None,
         )
         for column, stored in zip(table.columns, columns, strict=True)
     ]
@@ -79,22 +83,32 @@ def column_signatures(catalog: Catalog) -> list[ColumnSignature]:
         profiled_at = datetime.fromtimestamp(entry.stored.profiled_at, UTC)
         rows += [
             ColumnSignature(
-                *(table.schema, table.name, column.name, column.data_type, row_count),
-                *(stored.null_fraction, BigInt(stored.distinct_count or 0), profiled_at, is_stale),
-                stored.signature,
+                table_schema=table.schema,
+                table_name=table.name,
+                column_name=column.name,
+                data_type=column.data_type,
+                row_count=row_count,
+                null_fraction=stored.null_fraction,
+                distinct_count=BigInt(stored.distinct_count or 0),
+                profiled_at=profiled_at,
+                is_stale=is_stale,
+                signature=stored.signature,
             )
             for column, stored in entry.columns
             if stored.signature is not None
         ]
     return rows + [
         ColumnSignature(
-            *(own.table.schema, own.table.name, own.column.name, own.column.data_type),
-            *(
-                BigInt(own.row_count),
-                own.signature.null_fraction,
-                BigInt(round(own.distinct_count)),
-            ),
-            *(None, None, encode(own.signature)),
+            table_schema=own.table.schema,
+            table_name=own.table.name,
+            column_name=own.column.name,
+            data_type=own.column.data_type,
+            row_count=BigInt(own.row_count),
+            null_fraction=own.signature.null_fraction,
+            distinct_count=BigInt(round(own.distinct_count)),
+            profiled_at=None,
+            is_stale=None,
+            signature=encode(own.signature),
         )
         for profile in catalog.stored(catalog.imports.tables)
         for own in profile.columns

@@ -52,9 +52,9 @@ def encode(signature: Signature) -> bytes:
     numbers = signature.numbers
     first_bin = int(numbers.bins[0]) if len(numbers.bins) else 0
     header = _HEADER.pack(
-        *(MAGIC, FORMAT_VERSION, signature.kind, signature.count, signature.nulls),
-        *(signature.longest, numbers.dropped_bits, first_bin, numbers.minimum, numbers.maximum),
-    )
+        MAGIC, FORMAT_VERSION, signature.kind, signature.count, signature.nulls,
+        signature.longest, numbers.dropped_bits, first_bin, numbers.minimum, numbers.maximum,
+    )  # fmt: skip
     arrays = (
         signature.tallies[:_TRIGRAMS],
         signature.tallies[_TRIGRAMS:],
@@ -84,10 +84,14 @@ def decode(encoded: bytes) -> Signature:
     try:
         row_tallies, trigrams, keys, counts, words, bins, bin_counts = _unpack_arrays(encoded)
         signature = Signature(
-            *(Kind(kind), count, nulls, longest, np.concatenate([row_tallies, trigrams])),
-            ValueSketch(keys.cumsum(), counts),
-            words.cumsum(),
-            Histogram(dropped, bins.cumsum() + first_bin, bin_counts, *extremes),
+            kind=Kind(kind),
+            count=count,
+            nulls=nulls,
+            longest=longest,
+            tallies=np.concatenate([row_tallies, trigrams]),
+            values=ValueSketch(keys.cumsum(), counts),
+            words=words.cumsum(),
+            numbers=Histogram(dropped, bins.cumsum() + first_bin, bin_counts, *extremes),
         )
         is_sound = version > 0 and _is_consistent(signature)
     except (ValueError, struct.error):

@@ -43,8 +43,10 @@ def _cases(lesson: Lesson, columns: Columns, *, is_composite: bool = False) -> C
     own = slice(singles, None) if is_composite else slice(singles)
     kept = ~contest.is_refuted[own]
     return Cases(
-        {name: column[kept] for name, column in columns.items()},
-        *(contest.children[own][kept], lesson.is_true[own][kept], _weight(lesson)),
+        columns={name: column[kept] for name, column in columns.items()},
+        groups=contest.children[own][kept],
+        is_true=lesson.is_true[own][kept],
+        weight=_weight(lesson),
         unlisted=0 if lesson.is_made else _UNDECLARED,
     )
 

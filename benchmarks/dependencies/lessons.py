@@ -60,9 +60,15 @@ def _lesson(database: Database, found: Survey, tester: Catalog | None) -> Lesson
         _test_all(tester, links, found.verdicts)
     keys = database.keys | {(p, frozenset(key for _, key in own)) for _, p, own in database.links}
     return Lesson(
-        *(database.name, tester is not None, choice.contest()),
-        *([_named(link) for link in links], database.links, list(found.key_features.values())),
-        [(k.table.name, frozenset(c.name for c in k.columns)) in keys for k in found.key_features],
+        database=database.name,
+        is_tested=tester is not None,
+        contest=choice.contest(),
+        links=[_named(link) for link in links],
+        truth=database.links,
+        keys=list(found.key_features.values()),
+        is_key=[
+            (k.table.name, frozenset(c.name for c in k.columns)) in keys for k in found.key_features
+        ],
     )
 
 

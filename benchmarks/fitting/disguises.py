@@ -30,9 +30,9 @@ _NAME_CHANGES = {
 _QUALIFIERS = ["name", "code", "value", "label", "text", "type", "total", "main", "info", "item"]
 _DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y", "%d-%b-%y", "%B %d, %Y", "%Y", "%Y%m%d", "%Y-%m", "%b %Y"]
 _NUMBER_FORMATS = [
-    *("{:,.2f}", "${:,.2f}", "{:.1f}", "{:.0f}", "{:,.0f}", "{:06.0f}", "{:g} %", "{:g} kg"),
-    *("about {:g}", "{:g} (est.)", "#{:g}", "{:,.0f} m", "{:g}元", "{:g}"),
-]
+    "{:,.2f}", "${:,.2f}", "{:.1f}", "{:.0f}", "{:,.0f}", "{:06.0f}", "{:g} %", "{:g} kg",
+    "about {:g}", "{:g} (est.)", "#{:g}", "{:,.0f} m", "{:g}元", "{:g}",
+]  # fmt: skip
 _UNITS = [0.001, 0.01, 100, 1000, 1e-6, 2.54, 0.3048, 1.609]
 _FILLINGS = ["n/a", "unknown", "-", "", "none", "0", "Not Reported"]
 
@@ -110,7 +110,10 @@ def _respell_text(rng: Random) -> Respelling:
     word, length = common_word(rng), rng.choice([1, 3, 8, 20])
     return rng.choice(
         [
-            *(str.upper, str.lower, str.lower, str.title),
+            str.upper,
+            str.lower,
+            str.lower,
+            str.title,
             lambda value: value[:length],
             lambda value: value.ljust(30),
             lambda value: value.replace(" ", "_"),

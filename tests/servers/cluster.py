@@ -47,10 +47,10 @@ def cluster(programs: Path) -> Iterator[Server]:
         (directory / "password").write_text(password)
         (directory / "password").chmod(0o644)
         _run(
-            *(programs / "initdb", "--pgdata=data", "--username=postgres", "--no-sync"),
-            *("--encoding=UTF8", "--no-locale", "--auth=reject", "--pwfile=password"),
+            programs / "initdb", "--pgdata=data", "--username=postgres", "--no-sync",
+            "--encoding=UTF8", "--no-locale", "--auth=reject", "--pwfile=password",
             directory=directory,
-        )
+        )  # fmt: skip
         (directory / "data/pg_hba.conf").write_text(access_rules(f"{HOST}/32"))
         with open(directory / "data/postgresql.conf", "a") as settings:
             settings.write(SETTINGS)
@@ -62,10 +62,10 @@ def standby(primary: Server) -> Iterator[Server]:
     """A hot standby that follows a throwaway cluster. Mind that it lags a little."""
     with scratch_directory() as directory:
         _run(
-            *(primary.bin / "pg_basebackup", "--pgdata=data", "--dbname", primary.url),
-            *("--write-recovery-conf", "--checkpoint=fast", "--no-sync"),
+            primary.bin / "pg_basebackup", "--pgdata=data", "--dbname", primary.url,
+            "--write-recovery-conf", "--checkpoint=fast", "--no-sync",
             directory=directory,
-        )
+        )  # fmt: skip
         yield _start(primary.bin, directory, urlsplit(primary.url).password or "")
 
 
@@ -81,7 +81,12 @@ def _start(programs: Path, directory: Path, password: str) -> Server:
         port = _free_port()
         try:
             _run(
-                *(programs / "pg_ctl", "start", "--pgdata=data", "--log", log, f"-o-p {port}"),
+                programs / "pg_ctl",
+                "start",
+                "--pgdata=data",
+                "--log",
+                log,
+                f"-o-p {port}",
                 directory=directory,
             )
         except Error:
@@ -97,7 +102,8 @@ def _free_port() -> int:
 
 def _run(program: Path, *arguments: str | Path, directory: Path) -> None:
     run(
-        *(program, *arguments),
+        program,
+        *arguments,
         failure=f"{program.name} failed",
         hint="Under root the server runs as nobody, who has to reach PostgreSQL and TMPDIR.",
         **as_server(directory, program.parent),
