@@ -28,9 +28,16 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def visible(text: str) -> str:
+    """The text on one line, with escapes for all that a terminal would act on or not show."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def comment(text: str) -> str:
     """A SQL comment of one line, whatever the text holds."""
-    return "-- " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return f"-- {visible(text)}"
 
 
 def reference(*parts: str) -> str:

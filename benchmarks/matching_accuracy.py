@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from attrudf.confidence import SUGGESTED
 from attrudf.matching.network import shipped_model, to_confidences
-from attrudf.matching.tables import SUGGESTED
 from attrudf.signature import Array
 from benchmarks.fitting.calibration import Scored, best_pairs, fit_calibration, score_suites
 

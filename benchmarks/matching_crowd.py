@@ -9,8 +9,8 @@ from statistics import mean
 import duckdb
 
 import attrudf
+from attrudf.confidence import SUGGESTED
 from attrudf.matching import paper
-from attrudf.matching.tables import SUGGESTED
 from attrudf.names import identifier, literal, reference
 from attrudf.signature import Texts, compute_signatures, decode
 from benchmarks.fitting.corpus import folders, key_families

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.decisions import DECISION, Decisions
 from attrudf.catalog.verdicts import VERDICT, VerdictFile
+from attrudf.confidence import SUGGESTED
 from attrudf.dependencies.choice import Choice
 from attrudf.dependencies.copies import without_repeating_views
 from attrudf.dependencies.findings import Key, Link, Status, Verdicts
 from attrudf.dependencies.model import shipped_model
 from attrudf.dependencies.survey import Survey
-from attrudf.matching.tables import SUGGESTED
 from attrudf.tables import Relation, Table, TableProfile
 
 __all__ = ["Link", "find_keys", "find_links", "trusted_links"]

@@ -7,10 +7,11 @@ import numpy as np
 
 from attrudf.catalog.decisions import Decisions
 from attrudf.catalog.index import Candidates
+from attrudf.confidence import SUGGESTED
 from attrudf.matching.columns import Columns
 from attrudf.matching.network import shipped_model, sigmoid
 from attrudf.matching.pairs import judge_pairs
-from attrudf.matching.tables import SUGGESTED, decision_matrix, settle
+from attrudf.matching.tables import decision_matrix, settle
 from attrudf.signature import Array
 from attrudf.tables import TableProfile
 

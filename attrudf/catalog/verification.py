@@ -1,41 +1,29 @@
-"""Testing candidate keys and links on the data."""
+"""Which candidate keys and links get tested on the data, and in what order."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.links import original_profiles, survey
 from attrudf.catalog.profiling import refresh
+from attrudf.catalog.tester import Tester
 from attrudf.catalog.verdicts import VerdictFile
-from attrudf.data_types import is_integer_type
+from attrudf.confidence import SUGGESTED
 from attrudf.dependencies.choice import Choice
 from attrudf.dependencies.composite_keys import possible_parts, unique_sets
 from attrudf.dependencies.findings import Key, Link, Status, address
 from attrudf.dependencies.keys import Outline
-from attrudf.dependencies.queries import (
-    Ranges,
-    count_sql,
-    inclusion_sql,
-    ranges_sql,
-    read_counts,
-    read_inclusions,
-    read_ranges,
-)
 from attrudf.dependencies.survey import Survey
 from attrudf.errors import QueryFailed
-from attrudf.matching.tables import SUGGESTED
-from attrudf.names import Dialect
-from attrudf.tables import Column, Relation, Table
+from attrudf.tables import Table
 
 _SECONDS_BETWEEN_COMMITS = 1.0
-_TESTS_IN_A_SCAN = 12  # DuckDB takes ten times as long to plan 30 joins as 12
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
-_MANY_ROWS = 200_000
 _COMPOSITE_TRIES = 6  # counts of one table
 
 T = TypeVar("T")
@@ -58,11 +46,11 @@ class Verification:
 
     def _load(self) -> None:
         self._profiles = original_profiles(self._catalog)
-        self._row_counts = {profile.table.id: profile.row_count for profile in self._profiles}
         self._file = VerdictFile(self._catalog.store, self._profiles)
         self._file.doubt_unwatched(self._refreshed)
         self._verdicts = self._file.verdicts
         self._unreadable |= {p.table.id for p in self._profiles if p.table.runs_others_code}
+        self._tester = Tester(self._catalog.source, self._file, self._profiles, self._unreadable)
 
     def run(self) -> None:
         self._test_keys()
@@ -102,7 +90,7 @@ class Verification:
         for outline in self._each("testing keys", outlines):
             own = keys[outline.profile.table.id]
             uncounted = [key.columns for key in own if key.status == Status.CANDIDATE]
-            self._count(outline.profile.table, uncounted)
+            self._tester.count(outline.profile.table, uncounted)
             enough = [k for k in own if k.confidence >= SUGGESTED or len(k.columns) > 1]
             if not any(map(self._holds, enough)):
                 with suppress(QueryFailed):
@@ -119,27 +107,10 @@ class Verification:
         sample = self._catalog.source.sample(replace(table, columns=tuple(p.column for p in parts)))
         for some in islice(unique_sets(parts, sample), _COMPOSITE_TRIES):
             columns = tuple(part.column for part in some)
-            self._count(table, [columns])
+            self._tester.count(table, [columns])
             count = self._verdicts.counts.get(address(table, columns))
             if count is None or count.is_unique:
                 return
-
-    def _count(self, table: Table, keys: list[tuple[Column, ...]]) -> None:
-        def count(some: Sequence[tuple[Column, ...]]) -> None:
-            counts = read_counts(self._query(count_sql(table, some, self._ranges(table, some))))
-            for columns, result in zip(some, counts, strict=True):
-                self._file.add([address(table, columns)], result)
-
-        uncounted = [key for key in keys if address(table, key) not in self._verdicts.counts]
-        self._in_batches(uncounted, count, lambda _: [table])
-
-    def _ranges(self, table: Table, keys: Sequence[tuple[Column, ...]]) -> Ranges:
-        """Where they speed up a count."""
-        columns = list({c for key in keys for c in key if is_integer_type(c.data_type)})
-        is_long = self._row_counts[table.id] > _MANY_ROWS and table.relation == Relation.TABLE
-        if not (columns and is_long and self._catalog.source.dialect == Dialect.DUCKDB):
-            return {}
-        return read_ranges(self._query(ranges_sql(table, columns)), columns)
 
     def _test_links(self) -> list[Link]:
         """Gives the links that concern our tables; stops early if one leads to another schema."""
@@ -157,7 +128,7 @@ class Verification:
                 break
             refuted = self._refuted_keys()
             for own in self._each("testing links", list(by_child.values())):
-                self._look_up(own)
+                self._tester.look_up(own)
             if self._refuted_keys() > refuted:
                 choice = Choice(self._survey())
         return [link for link in choice.links() if self._is_ours(link)]
@@ -167,48 +138,3 @@ class Verification:
 
     def _is_ours(self, link: Link) -> bool:
         return link.child.id in self._own or link.parent.id in self._own
-
-    def _look_up(self, links: list[Link]) -> None:
-        def look_up(some: Sequence[Link]) -> None:
-            row = self._query(inclusion_sql(some, self._verdicts.counts))
-            for link, inclusion in zip(some, read_inclusions(row), strict=True):
-                self._file.add(link.addresses, inclusion)
-
-        testable = []
-        for link in links:
-            parent = link.addresses[1]
-            if parent[1] not in link.parent.keys:
-                self._count(link.parent, [link.parent_columns])
-            count = self._verdicts.counts.get(parent)
-            if parent[1] in link.parent.keys or (count and count.is_unique):
-                testable.append(link)
-        self._in_batches(testable, look_up, lambda link: [link.child, link.parent])
-
-    def _query(self, sql: str) -> tuple[Any, ...]:
-        return self._catalog.source.query(sql)[0]
-
-    def _in_batches(
-        self,
-        tests: Sequence[T],
-        run: Callable[[Sequence[T]], None],
-        tables_of: Callable[[T], list[Table]],
-    ) -> None:
-        """A test that the engine refuses is left undone, and does not cost the others."""
-
-        def readable(some: Sequence[T]) -> list[T]:
-            return [t for t in some if self._unreadable.isdisjoint(x.id for x in tables_of(t))]
-
-        for start in range(0, len(tests), _TESTS_IN_A_SCAN):
-            if not (batch := readable(tests[start : start + _TESTS_IN_A_SCAN])):
-                continue
-            try:
-                run(batch)
-            except QueryFailed:
-                for table in {t.id: t for test in batch for t in tables_of(test)}.values():
-                    try:
-                        self._catalog.source.query(f"SELECT 1 AS one FROM {table.sql} LIMIT 0")
-                    except QueryFailed:  # locked or dropped
-                        self._unreadable.add(table.id)
-                for test in readable(batch):
-                    with suppress(QueryFailed):
-                        run([test])

@@ -13,12 +13,12 @@ from attrudf.cli.embedded import as_database
 from attrudf.cli.file_names import files_and_tables, table_names
 from attrudf.cli.file_options import parse_file_options, with_option_syntax
 from attrudf.cli.local_catalog import Owner, local_catalog
-from attrudf.cli.messages import tell, visible
+from attrudf.cli.messages import tell
 from attrudf.cli.progress import PROGRESS
 from attrudf.engines.duckdb.store import DuckDBStore
 from attrudf.errors import BadFile, as_error
 from attrudf.files import LoadedFile, load_file
-from attrudf.names import fold, parse_reference, reference
+from attrudf.names import fold, parse_reference, reference, visible
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import count, takewhile
 from pathlib import Path
 
-from attrudf.cli.messages import some, tell, visible
+from attrudf.cli.messages import some, tell
 from attrudf.errors import BadFile
 from attrudf.files import DATA_SUFFIXES
-from attrudf.names import fold
+from attrudf.names import fold, visible
 
 _COMPRESSED = ".gz", ".bz2", ".zst"
 _HIDDEN = ".", "~$"  # the second marks a workbook that is open

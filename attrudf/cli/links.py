@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrudf.cli.messages import visible
 from attrudf.cli.output import Result
-from attrudf.names import comment, reference
+from attrudf.names import comment, reference, visible
 from attrudf.report import link_ends
 
 # What Mermaid could read as syntax, Markdown or HTML: any punctuation but a comma, except for an

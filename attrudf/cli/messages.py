@@ -3,21 +3,14 @@
 import re
 import sys
 
+from attrudf.names import visible
+
 _PASSWORD_IN_URL = r"(?<=:/)(/?[^:/]*:).*(?=@)"  # also where pathlib has made :// into :/
 _PASSWORD_SETTING = r"(?i)((?:password|pwd)\s*=).*"
 
 
-def visible(text: str) -> str:
-    """The text on one line, with escapes for all that a terminal would act on or not show."""
-    return text if text.isprintable() else "".join(map(_escaped, text))
-
-
 def visible_lines(text: str) -> str:
     return "\n".join(map(visible, text.split("\n")))
-
-
-def _escaped(character: str) -> str:
-    return character if character.isprintable() else ascii(character)[1:-1]
 
 
 def tell(text: str) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from attrudf.confidence import SUGGESTED
+
 _INCOMPLETE = 3  # the exit code where the answer leaves out something that could not be read
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -28,7 +30,7 @@ def format_option(*more: str) -> Decorator:
 confidence_option = click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
-    default=0.5,
+    default=SUGGESTED,
     show_default=True,
     help="Leave out what is less likely than this.",
 )

@@ -18,9 +18,10 @@ from typing import Any
 import click
 from rich.cells import cell_len
 
-from attrudf.cli.messages import tell, visible, visible_lines
+from attrudf.cli.messages import tell, visible_lines
 from attrudf.cli.progress import PROGRESS
 from attrudf.errors import InvalidArgument
+from attrudf.names import visible
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")  # a spreadsheet would run such a cell
 _GAP = "  "

@@ -12,7 +12,8 @@ from attrudf.dependencies.findings import Address, Link, Status
 from attrudf.dependencies.fit import Fit, fit_features
 from attrudf.dependencies.model import Columns
 from attrudf.dependencies.overlap import LEAST_CONTAINMENT
-from attrudf.dependencies.survey import Pair, Survey
+from attrudf.dependencies.pairs import Pair, find_pairs
+from attrudf.dependencies.survey import Survey
 from attrudf.signature import Array, Form, Kind
 
 _LEAST_SHOWN = 0.05
@@ -34,7 +35,7 @@ class Choice:
         # A declared link has no rivals. It stays among the pairs as evidence for the others.
         self.pairs = [
             pair
-            for pair in survey.pairs()
+            for pair in find_pairs(survey)
             if declared.get(_unordered(pair.addresses[0])) in (None, pair.key.table.id)
         ]
         self._singles = sum(len(pair.children) == 1 for pair in self.pairs)
@@ -60,7 +61,9 @@ class Choice:
             parent_tables=numbered(pair.key.table.id for pair in pairs),
             child_positions=np.array([pair.children[0].position for pair in pairs], np.int64),
             child_names=numbered(self._name(pair) for pair in pairs),
-            rival_tables=np.array([self._survey.rival_tables(pair) for pair in pairs]),
+            rival_tables=np.array(
+                [self._survey.rival_tables(p.children[0].table, p.key.table) for p in pairs]
+            ),
             is_refuted=np.zeros(len(pairs), bool),
             is_declared=children < declared_count,
         )

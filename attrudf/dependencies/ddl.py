@@ -2,13 +2,13 @@
 
 import zlib
 
+from attrudf.data_types import is_floating_type
 from attrudf.dependencies.findings import Link, Status
 from attrudf.names import Dialect, identifier, literal
 from attrudf.signature import Kind
 from attrudf.tables import Column, Relation, Table
 
 _NAME_BYTES = 48  # leaves room for a suffix within PostgreSQL's 63
-_FLOATS = ("real", "float", "double", "double precision")
 _DECIMALS = ("numeric", "decimal", "hugeint", "uhugeint", "ubigint")
 _RANK_OF_NUMBERS = {"bigint": 0, "numeric": 1, "double precision": 2}  # each may refer to a later
 
@@ -71,7 +71,7 @@ def _comparison_type(column: Column) -> str:
         return "uuid" if name == "uuid" else "text"
     if name.startswith(_DECIMALS):
         return "numeric"
-    return "double precision" if name in _FLOATS else "bigint"
+    return "double precision" if is_floating_type(name) else "bigint"
 
 
 def _unique_index(link: Link, parent: str) -> str:

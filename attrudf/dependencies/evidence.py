@@ -3,7 +3,7 @@
 from attrudf.dependencies.findings import Inclusion, Verdicts
 from attrudf.dependencies.fit import Fit
 from attrudf.dependencies.naming import TELLING_MENTION
-from attrudf.dependencies.survey import Pair
+from attrudf.dependencies.pairs import Pair
 
 _MUCH_DOUBT = 0.5
 

@@ -8,8 +8,9 @@ import numpy as np
 from attrudf.dependencies.findings import Key
 from attrudf.dependencies.model import Columns, Features, once_each, to_columns
 from attrudf.dependencies.naming import Name, mention
+from attrudf.dependencies.pairs import Pair
 from attrudf.dependencies.spread import LEAST_LUCK, TELLING_SURPRISE, spread_features
-from attrudf.dependencies.survey import Pair, Survey
+from attrudf.dependencies.survey import Survey
 from attrudf.dependencies.values import Family, Values
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from attrudf.dependencies.findings import Inclusion
 from attrudf.dependencies.model import Columns
-from attrudf.dependencies.survey import Pair
+from attrudf.dependencies.pairs import Pair
 from attrudf.signature import Array
 
 _FEW_ORPHANS = 0.03

@@ -1,86 +1,161 @@
-"""For each column, the few that it could refer to, found without trying all pairs.
+"""The pairs of columns that could be links."""
 
-Three indexes propose parents: on the hashes in their sketches, on where their range ends (or how
-long their texts are), and on their names. Each gives a bounded number, whatever the schema's size.
-"""
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product, takewhile
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from attrudf.dependencies.copies import backups
+from attrudf.dependencies.findings import Address, Key
+from attrudf.dependencies.keys import Outline
+from attrudf.dependencies.naming import mention
+from attrudf.dependencies.overlap import Overlap, estimate_overlap
+from attrudf.dependencies.parent_index import ParentIndex
+from attrudf.dependencies.survey import Survey
+from attrudf.dependencies.values import Values
 
-import numpy as np
-
-from attrudf.dependencies.naming import SHORTEST_STEM, Name
-from attrudf.dependencies.values import Family, Values
-
-_PROBES = 48  # of a child's hashes; a text has no range to go by, so it uses all
-_LONGEST_POSTING = 24  # a hash or a name that more parents share tells little
-_BY_HASH = 10
-_BY_NAME = 10
-_ABOVE, _BELOW = 8, 2  # the neighbours taken on each side, on the line of range ends
-_BULK = 0.85  # the share of a child's values that ends before its orphans begin
-
-
-class ParentIndex:
-    def __init__(self, parents: Sequence[Values], names: Mapping[Values, Sequence[Name]]) -> None:
-        # Smaller parents come first in every posting, since they fit a child more tightly.
-        self._parents = sorted(parents, key=lambda parent: parent.distinct)
-        # A parent without gaps is found by its range.
-        sketches = [p.hashes[:0] if p.density == 1 else p.hashes for p in self._parents]
-        hashes = np.concatenate([np.zeros(0, np.int64), *sketches])
-        owners = np.repeat(np.arange(len(parents)), list(map(len, sketches)))
-        order = hashes.argsort(kind="stable")
-        self._hashes, self._owners = hashes[order], owners[order]
-
-        self._lines: dict[Family, list[tuple[float, int]]] = defaultdict(list)
-        self._named: dict[str, list[int]] = defaultdict(list)
-        for number, parent in enumerate(self._parents):
-            if parent.family != Family.TEXT:
-                self._lines[parent.family].append((parent.reach[1], number))
-            elif not parent.is_complete:
-                self._lines[parent.family].append((parent.mean_length, number))
-            for term in {term for name in names[parent] for term in _terms(name)}:
-                self._named[term].append(number)
-        for line in self._lines.values():
-            line.sort()
-
-    def parents(self, child: Values, name: Name) -> list[Values]:
-        numbers = {*self._by_hash(child), *self._by_line(child), *self._by_name(name)}
-        return [self._parents[number] for number in sorted(numbers)]
-
-    def _by_hash(self, child: Values) -> list[int]:
-        probes = child.hashes if child.family == Family.TEXT else child.hashes[:_PROBES]
-        starts = self._hashes.searchsorted(probes)
-        sizes = self._hashes.searchsorted(probes, side="right") - starts
-        steps = np.arange(_LONGEST_POSTING)
-        entries = (starts[:, None] + steps)[steps < sizes[:, None]]
-        owners, hits = np.unique(self._owners[entries], return_counts=True)
-        return owners[np.argsort(-hits, kind="stable")[:_BY_HASH]].tolist()
-
-    def _by_line(self, child: Values) -> Iterator[int]:
-        line = self._lines[child.family]
-        if child.family == Family.TEXT:
-            ends, below = [child.mean_length], _ABOVE
-        else:
-            bulk = child.values_below[1:].searchsorted(_BULK * child.distinct)
-            ends, below = [child.span[1], float(child.bins[1][bulk])], _BELOW
-        for end in ends:
-            place = bisect_left(line, (end, 0))
-            yield from (number for _, number in line[max(place - below, 0) : place + _ABOVE])
-
-    def _by_name(self, name: Name) -> list[int]:
-        stem = name.stem
-        endings = (stem[start:] for start in range(1, len(stem) - SHORTEST_STEM + 1))
-        votes: Counter[int] = Counter()
-        for term in dict.fromkeys((*_terms(name), *endings)):
-            posting = self._named.get(term, [])
-            for number in posting[:_LONGEST_POSTING]:
-                votes[number] += len(term) * _LONGEST_POSTING // len(posting)
-        return [number for number, _ in votes.most_common(_BY_NAME)]
+_CHOICES_OF_A_PART = 3  # columns of one child table, for each column of a composite key
+_ARRANGEMENTS = 4  # of one child table's columns, for one composite key
+_LEAST_SHARE_OF_A_PART = 0.7
+_MUCH_LUCK = 0.5
+_SERIAL_DENSITY, _LOW_END = 0.2, 0.15
+_FAINT_MENTION = 0.3
 
 
-def _terms(name: Name) -> list[str]:
-    """The stem and its words, and what an abbreviation would keep of them."""
-    initials = "".join(word[0] for word in name.words) if len(name.words) > 1 else ""
-    starts = [word[:SHORTEST_STEM] for word in name.words]
-    return list(filter(None, [name.stem, initials, *name.words, *starts]))
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Columns that may refer to a key, part by part."""
+
+    children: tuple[Values, ...]
+    parents: tuple[Values, ...]
+    key: Key
+    overlaps: tuple[Overlap, ...]
+
+    @cached_property
+    def addresses(self) -> tuple[Address, Address]:
+        ids = tuple(child.column.id for child in self.children)
+        return (self.children[0].table.id, ids), self.key.address
+
+    @property
+    def joins_twins(self) -> bool:
+        """The keys of two tables with one layout, such as those of two years."""
+        tables = self.children[0].table, self.key.table
+        if len(self.children) == 1 and not self.children[0].is_unique:
+            return False
+        if any(c.position != p.position for c, p in zip(self.children, self.parents, strict=True)):
+            return False
+        one, other = ([(c.name, c.data_type) for c in table.columns] for table in tables)
+        return one == other
+
+
+def _is_mere_fit(child: Values, parent: Values, overlap: Overlap) -> bool:
+    """Small numbers lie at the low end of any larger serial key. So do a hierarchy's managers."""
+    if child.table is parent.table and (child.signature.nulls or overlap.sentinels):
+        return False
+    may_be_serial = parent.density > _SERIAL_DENSITY or not parent.is_unique
+    return overlap.last < _LOW_END and may_be_serial and parent.reach[0] <= 1
+
+
+def find_pairs(survey: Survey) -> list[Pair]:
+    """Those of one column come first."""
+    return _Pairing(survey).pairs()
+
+
+class _Pairing:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+
+    def pairs(self) -> list[Pair]:
+        copies = backups([outline.profile.table for outline in self._survey.outlines.values()])
+        keys = [key for key in self._survey.keys if key.table.id not in copies]
+        parts = {key: self._survey.outlines[key.table.id].parts(key.address[1]) for key in keys}
+        singles = {own[0]: key for key, own in parts.items() if len(own) == 1}
+        pairs = [
+            Pair((child,), (parent,), singles[parent], (overlap,))
+            for child, parent, overlap in self._included(list(singles))
+        ]
+        pairs += self._composite_pairs({key: own for key, own in parts.items() if len(own) > 1})
+        return [pair for pair in pairs if not pair.joins_twins]
+
+    def _included(self, parents: list[Values]) -> Iterator[tuple[Values, Values, Overlap]]:
+        """Where schemas have tables of the same name, a child looks to its own schema's."""
+        names = {parent: self._survey.names_of_parent(parent) for parent in parents}
+        by_schema = defaultdict(list)
+        for parent in parents:
+            by_schema[parent.table.schema].append(parent)
+        everywhere = ParentIndex(parents, names)
+        indexes = {
+            schema: ParentIndex(own, names) for schema, own in by_schema.items() if own != parents
+        }
+        for child, name in self._survey.names.items() if parents else ():
+            index = indexes.get(child.table.schema)
+            near = index.parents(child, name) if index else []
+            taken = {parent.table.name for parent in near}
+            far = [p for p in everywhere.parents(child, name) if p.table.name not in taken]
+            for parent in near + far:
+                overlap = estimate_overlap(child, parent)
+                if overlap and self._is_plausible(child, parent, overlap):
+                    yield child, parent, overlap
+
+    def _composite_pairs(self, keys: dict[Key, tuple[Values, ...]]) -> Iterator[Pair]:
+        """The index finds a key's most varied part; the child's table must have the others."""
+        anchored = defaultdict(list)
+        for key, parts in keys.items():
+            anchored[max(parts, key=lambda part: part.distinct)].append(key)
+        meetings = {
+            (child.table.id, key): None
+            for child, anchor, overlap in self._included(list(anchored))
+            if overlap.value_share >= _LEAST_SHARE_OF_A_PART
+            and (
+                overlap.luck < _MUCH_LUCK
+                or overlap.last > 0.5
+                or self._are_namesakes(child, anchor)
+            )
+            for key in anchored[anchor]
+        }
+        for table_id, key in meetings:
+            fitting = (self._choices(self._survey.outlines[table_id], part) for part in keys[key])
+            choices = list(takewhile(bool, fitting))
+            if len(choices) < len(keys[key]):
+                continue
+            arrangements = (
+                arrangement
+                for arrangement in sorted(product(*choices), key=lambda a: -sum(c[0] for c in a))
+                if len({child for _, child, _ in arrangement}) == len(arrangement)
+            )
+            for arrangement in islice(arrangements, _ARRANGEMENTS):
+                _, children, overlaps = zip(*arrangement, strict=True)
+                if set(children) != set(keys[key]):
+                    yield Pair(children, keys[key], key, overlaps)
+
+    def _is_plausible(self, child: Values, parent: Values, overlap: Overlap) -> bool:
+        if (child.address, parent.address) in self._survey.rejected:
+            return False
+        return not _is_mere_fit(child, parent, overlap) or self._are_namesakes(child, parent)
+
+    def _are_namesakes(self, child: Values, parent: Values) -> bool:
+        return any(
+            mention(self._survey.names[child], name) >= _FAINT_MENTION
+            for name in self._survey.names_of_parent(parent)
+        )
+
+    def _choices(self, outline: Outline, part: Values) -> list[tuple[float, Values, Overlap]]:
+        """The columns of a table that fit one part of a key best, each with how well."""
+        choices = []
+        for child, name in outline.columns.items():
+            # A row may refer to another of the same tenant or order, through the same column.
+            is_shared = child is part
+            overlap = Overlap(1, 1, 0, 0, 1) if is_shared else estimate_overlap(child, part)
+            if not overlap or overlap.value_share < _LEAST_SHARE_OF_A_PART:
+                continue
+            if self._is_plausible(child, part, overlap):
+                fit = (
+                    2 * mention(name, self._survey.names[part])
+                    + 3 * overlap.value_share
+                    - overlap.doubt
+                )
+                fit -= abs(math.log(child.distinct / part.distinct)) / 3
+                choices.append((fit, child, overlap))
+        return sorted(choices, key=lambda choice: -choice[0])[:_CHOICES_OF_A_PART]

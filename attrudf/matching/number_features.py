@@ -43,7 +43,7 @@ def _compare_quantiles(some: Array, others: Array) -> Features:
     # Quantiles lead, so that each step works on whole matrices of pairs.
     own, other = some.T[:, :, None], others.T[:, None, :]
     gaps = np.concatenate([_rank_gaps(some, others), _rank_gaps(others, some).swapaxes(1, 2)])
-    logs = [_signed_log(side[1:-1]).astype(np.float32) for side in (own, other)]
+    logs = [signed_log(side[1:-1]).astype(np.float32) for side in (own, other)]
     spreads = [side[-2] - side[1] for side in (own, other)]
     widths = [side[-1] - side[0] for side in (own, other)]
     common = np.minimum(own[-1], other[-1]) - np.maximum(own[0], other[0])
@@ -54,8 +54,8 @@ def _compare_quantiles(some: Array, others: Array) -> Features:
         "rank_gap": np.sqrt(gaps.mean(axis=0, dtype=np.float32) / (2 * QUANTILES)),
         "widest_rank_gap": np.sqrt(gaps.max(axis=0) / np.float32(2 * QUANTILES)),
         "log_gap": np.log(np.abs(logs[0] - logs[1]).mean(axis=0) + 0.01),
-        "median_gap": np.log(np.abs(_signed_log(own[middle]) - _signed_log(other[middle])) + 0.01),
-        "spread_gap": np.sqrt(np.abs(_signed_log(spreads[0]) - _signed_log(spreads[1]))),
+        "median_gap": np.log(np.abs(signed_log(own[middle]) - signed_log(other[middle])) + 0.01),
+        "spread_gap": np.sqrt(np.abs(signed_log(spreads[0]) - signed_log(spreads[1]))),
         "range_overlap": ((common + tiny) / (np.maximum(*widths) + tiny)).clip(0, 1),
         "range_inside": ((common + tiny) / (np.minimum(*widths) + tiny)).clip(0, 1),
         "same_minimum": own[0] == other[0],
@@ -81,5 +81,5 @@ def _rank_gaps(some: Array, others: Array) -> Array:
     return np.abs(ranks - half_steps.sum(axis=1, dtype=np.int8)[:, :, None])
 
 
-def _signed_log(numbers: Array) -> Array:
+def signed_log(numbers: Array) -> Array:
     return np.arcsinh(numbers * 10)

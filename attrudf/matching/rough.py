@@ -5,6 +5,7 @@ import numpy as np
 from attrudf.matching.columns import Columns
 from attrudf.matching.names import Name, Phrases, word_likeness, words_found
 from attrudf.matching.network import shipped_model, stacked
+from attrudf.matching.number_features import signed_log
 from attrudf.matching.traits import SHARE_SCALE, Traits
 from attrudf.matching.vocabulary import VECTOR_SCALE
 from attrudf.signature import Array
@@ -28,7 +29,7 @@ class Outlines:
         self.uniqueness = traits.figures["uniqueness"]
         self.nulls, self.families = traits.figures["nulls"], columns.families
         self.counts = np.log1p(traits.figures["count"])
-        self.quantiles = stacked(list(np.arcsinh(10 * traits.quantiles.T[_QUANTILES])))
+        self.quantiles = stacked(list(signed_log(traits.quantiles.T[_QUANTILES])))
         self.styles = _styles(traits)
         self.squares = np.einsum("ij,ij->j", self.styles, self.styles)
         # Many columns share a name, and each name is compared once.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attrudf.confidence import SUGGESTED
 from attrudf.errors import LimitExceeded
 from attrudf.matching.columns import Columns
 from attrudf.matching.context import CERTAIN, table_logits
@@ -15,7 +16,6 @@ from attrudf.matching.pairs import Pairs, judge_pairs
 from attrudf.signature import Array
 from attrudf.tables import ColumnProfile, TableProfile
 
-SUGGESTED = 0.5
 MOST_PAIRS = 2000 * 2000
 
 # By the ids of a source and a target column: True if accepted, False if rejected.

@@ -1,43 +1,42 @@
 """Each SQL call as one Python function, written once for all engines."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
+from pkgutil import iter_modules
 
 from attrudf.operations.declaration import DECLARED, Operation
 
 __all__ = ["OPERATIONS"]
 
-# Importing a module declares its calls. Those that are quickest to answer come first.
-_MODULES = (
-    "signatures",
-    "profiling",
-    "matching",
-    "matching_tables",
-    "decisions",
-    "transfer",
-    "confusion",
-    "dependencies",
-    "mapping",
-    "subjects",
-)
+# Importing a module declares its calls. These answer so quickly that importing all would show.
+_QUICK_MODULES = ("signatures", "profiling", "matching", "matching_tables", "decisions")
+
+
+@cache
+def _import_all() -> None:
+    for module in iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
 
 
 class _Operations(Mapping[str, Operation]):
     """Imports no more than it must, since each PostgreSQL session pays for that anew."""
 
     def __getitem__(self, name: str) -> Operation:
-        for module in _MODULES:
+        for module in _QUICK_MODULES:
             if name not in DECLARED:
                 import_module(f"{__name__}.{module}")
+        if name not in DECLARED:
+            _import_all()
         return DECLARED[name]
 
     def __iter__(self) -> Iterator[str]:
-        for module in _MODULES:
-            import_module(f"{__name__}.{module}")
+        _import_all()
         return iter(sorted(DECLARED))
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        _import_all()
+        return len(DECLARED)
 
 
 OPERATIONS = _Operations()

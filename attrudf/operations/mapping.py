@@ -7,11 +7,11 @@ from typing import NamedTuple
 from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decisions
 from attrudf.catalog.links import trusted_links
+from attrudf.confidence import SUGGESTED
 from attrudf.errors import InvalidArgument, NotReady
 from attrudf.mapping.joins import Join, find_ways
 from attrudf.mapping.statement import Origin, write_statement
 from attrudf.matching.evidence import ACCEPTED
-from attrudf.matching.tables import SUGGESTED
 from attrudf.names import literal, reference
 from attrudf.operations.declaration import TableToRead, sql_function
 from attrudf.operations.matching_tables import match_tables

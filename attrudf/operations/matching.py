@@ -7,15 +7,17 @@ from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decisions, column_key
 from attrudf.catalog.index import Candidates
 from attrudf.catalog.search import Query, search
+from attrudf.confidence import SUGGESTED
 from attrudf.errors import InvalidArgument
 from attrudf.matching import paper
-from attrudf.matching.arguments import AUTO, check_count, check_share, known_method
 from attrudf.matching.columns import Columns
 from attrudf.matching.similarity import similarity
-from attrudf.matching.tables import SUGGESTED
+from attrudf.operations.arguments import AUTO, check_count, check_share, chosen
 from attrudf.operations.declaration import ColumnToRead, Examples, Within, sql_function, sql_scalar
 from attrudf.signature import Texts, compute_signatures, decode
 from attrudf.tables import ColumnProfile
+
+_METHODS = (AUTO, *paper.METHODS)
 
 
 class RankedColumn(NamedTuple):
@@ -37,7 +39,7 @@ def match_column(
     catalog: Catalog, column_name: ColumnToRead, method: str = AUTO, within: Within = None
 ) -> list[RankedColumn]:
     """Every other column of the catalog, best first. A named method puts its figure in score."""
-    method = known_method(method)
+    method = chosen("method", method, _METHODS)
     profile = _profile(catalog, column_name)
     found = search(Candidates(catalog, within), _query(catalog, profile))
     scores: list[float | None] = [one.confidence for one in found]
@@ -86,7 +88,7 @@ def match_values(
 @sql_scalar
 def signature_similarity(a: bytes, b: bytes, method: str = AUTO) -> float:
     """How alike two signatures are, from 0 to 1."""
-    method = known_method(method)
+    method = chosen("method", method, _METHODS)
     if method == AUTO:
         return similarity(decode(a), decode(b))
     return paper.similarity(method, decode(a), decode(b))

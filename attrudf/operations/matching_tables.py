@@ -7,8 +7,9 @@ from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decision, Decisions, column_key
 from attrudf.catalog.index import Candidates
 from attrudf.catalog.relevance import RelevantTable, relevant
-from attrudf.matching.arguments import check_count, check_share
-from attrudf.matching.tables import SUGGESTED, Match, match_profiles
+from attrudf.confidence import SUGGESTED
+from attrudf.matching.tables import Match, match_profiles
+from attrudf.operations.arguments import check_count, check_share
 from attrudf.operations.declaration import TableToRead, Within, sql_function
 
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from attrudf.catalog import Catalog
 from attrudf.catalog.subjects import Specimen, Subjects, read_specimen
 from attrudf.errors import InvalidArgument, LimitExceeded
-from attrudf.matching.arguments import check_count
 from attrudf.matching.network import sigmoid
-from attrudf.names import literal
+from attrudf.operations.arguments import AUTO, check_count, chosen
 from attrudf.operations.declaration import TablesToRead, TableToRead, sql_function, sql_view
 from attrudf.subjects.clusters import DEFAULT_CLUSTERS, GROUP_NAMES, groups_of
 from attrudf.subjects.detection import SIMILAR, detect, learn_steadiness
@@ -46,7 +45,7 @@ def learn_subject(
         raise InvalidArgument("subject must not be empty", "Give it a name, such as 'payroll'.")
     if clusters is not None:
         check_count("clusters", clusters)
-    _check_choice("stop_at", stop_at, ("clusters", "distance"))
+    stop_at = chosen("stop_at", stop_at, ("clusters", "distance"))
     if variants and len(variants) > MOST_VARIANTS:
         raise LimitExceeded(
             f"there are {len(variants)} variants, and the limit is {MOST_VARIANTS}",
@@ -111,11 +110,11 @@ class DetectedSubject(NamedTuple):
 
 @sql_function
 def detect_subject(
-    catalog: Catalog, table_name: TableToRead, method: str = "auto"
+    catalog: Catalog, table_name: TableToRead, method: str = AUTO
 ) -> list[DetectedSubject]:
     """A row per subject, best first. If no row is_similar, the table is of none of them.
     The method 'clusters' scores the most by which a distance passes its threshold."""
-    _check_choice("method", method, ("auto", "clusters"))
+    method = chosen("method", method, (AUTO, "clusters"))
     table = catalog.table(table_name)
     candidates = Subjects(catalog.store).candidates()
     specimen = read_specimen(catalog, table)
@@ -181,10 +180,3 @@ def recover_columns(
         RecoveredColumn(column.name, *names.get(column.name, (None, None)), best.subject.name)
         for column in table.columns
     ]
-
-
-def _check_choice(argument: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InvalidArgument(
-            f"unknown {argument} {literal(value)}", f"Use {' or '.join(map(literal, choices))}."
-        )

@@ -7,6 +7,7 @@ from typing import Any
 from attrudf import __version__
 from attrudf.catalog import Catalog
 from attrudf.catalog.decisions import Decisions, column_key
+from attrudf.confidence import SUGGESTED
 from attrudf.report.charts import chart, reads_as
 from attrudf.tables import Table, TableProfile
 
@@ -44,6 +45,7 @@ def describe_database(
         described[position[key.table_schema, key.table_name]]["keys"].append(own)
     return {
         "made": f"attrudf {__version__}, {date.today()}",
+        "suggested": SUGGESTED,
         "tables": described,
         "links": [
             link._asdict() | {"child": position[child], "parent": position[parent]}

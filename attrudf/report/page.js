@@ -3,10 +3,9 @@
 
 const ROW = 28; // --row in the style sheet
 const FIRST_NEIGHBOURS = 12; // on each side of a diagram, until the reader asks for all
-const SUGGESTED = 0.5;
 const SVG_TAGS = new Set(["svg", "path", "rect", "title"]);
 
-const { title, made, tables, links, mappings } = JSON.parse(byId("data").textContent);
+const { title, made, suggested, tables, links, mappings } = JSON.parse(byId("data").textContent);
 tables.forEach((table) => Object.assign(table, { parents: [], children: [] }));
 for (const link of links) {
   tables[link.child].parents.push(link);
@@ -190,7 +189,7 @@ function mappingPage(at) {
   const { source, target, pairs } = mappings[at];
   const rowOf = (table, own) => 1 + tables[table].columns.findIndex((c) => c.name === own);
   const status = (pair) =>
-    pair.accepted ? "accepted" : pair.confidence >= SUGGESTED ? "suggested" : "unlikely";
+    pair.accepted ? "accepted" : pair.confidence >= suggested ? "suggested" : "unlikely";
   const lines = pairs.map((pair) => ({
     from: rowOf(source, pair.source_column),
     to: rowOf(target, pair.target_column),

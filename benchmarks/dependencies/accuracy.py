@@ -12,8 +12,8 @@ from unittest.mock import patch
 import numpy as np
 
 import attrudf
+from attrudf.confidence import SUGGESTED
 from attrudf.dependencies.model import Model, shipped_model
-from attrudf.matching.tables import SUGGESTED
 from benchmarks.dependencies.databases import Database, TrueLink, read_databases, true_link
 from benchmarks.dependencies.fitting import MADE_SEEDS, all_lessons, fit
 from benchmarks.dependencies.made_schemas import made_database

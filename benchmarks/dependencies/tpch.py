@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 import attrudf
-from attrudf.matching.tables import SUGGESTED
+from attrudf.confidence import SUGGESTED
 from attrudf.names import literal
 from benchmarks.dependencies.accuracy import found_links
 from benchmarks.dependencies.databases import true_link

@@ -63,7 +63,7 @@ class DuckDBStore:
                     copy = DuckDBStore(duckdb.connect(), "memory")
                     copy._migrate(0, version)
                     copy._add_rows(self)
-                    vars(self).update(vars(copy))
+                    self._cursor, self._database, self._home = copy._cursor, "memory", copy._home
                 with self._writing():
                     pass
             self._was_found = True
