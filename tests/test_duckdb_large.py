@@ -2,6 +2,7 @@
 
 import pytest
 
+from attrudf.catalog import tester
 from tests.linked import fill, keys, links, verify
 
 ROWS = 600_000
@@ -10,7 +11,8 @@ AWKWARD = """
     (['a', 'A', 'b', NULL])[i % 4 + 1] COLLATE nocase AS letter,
     (['1 day', '24 hours'])[i % 2 + 1]::INTERVAL AS span,
     (['x', 'y'])[i % 2 + 1]::ENUM('x', 'y') AS label, [i % 3] AS list,
-    repeat('long', 200 * (i % 300 = 0)::INTEGER * (i % 7)) AS "Odd.Name", NULL::DATE AS nothing
+    repeat('long', 200 * (i % 300 = 0)::INTEGER * (i % 7)) AS "Odd.Name", NULL::DATE AS nothing,
+    NULL AS untyped, (['', chr(0), chr(1)])[i % 3 + 1] AS control
 """
 
 
@@ -26,7 +28,7 @@ def test_counting_in_duckdb_gives_the_signatures_of_reading_every_row(duck):
     duck.execute("CREATE VIEW v AS FROM t", "CALL profile_table('v', exact => true)")
     duck.execute("CALL profile_table('t', exact => true)", "CREATE SCHEMA s")
     duck.execute("CREATE TABLE s.u AS FROM t", "CALL profile_schema('s', exact => true)")
-    assert len(signatures(duck, "v")) == 9
+    assert len(signatures(duck, "v")) == 11
     assert signatures(duck, "t") == signatures(duck, "u") == signatures(duck, "v")
 
 
@@ -105,3 +107,26 @@ def test_a_stored_profile_stands_in_only_for_an_unchanged_table(duck):
     assert duck.value(export) == sampled
     duck.execute("UPDATE t SET code = 'changed' WHERE id = 1500")
     assert duck.value(export) != sampled
+
+
+def test_a_change_of_case_is_a_change_whatever_the_collation(duck):
+    duck.execute("CREATE TABLE t (v VARCHAR COLLATE nocase)")
+    duck.execute("INSERT INTO t SELECT 'city' || range FROM range(2000)")
+    capitals = "SELECT (signature_json(signature) -> 'features' ->> 'upper')::DOUBLE"
+    duck.profile()
+    duck.execute("UPDATE t SET v = upper(v) WHERE rowid >= 1000")
+    duck.profile()
+    assert duck.value(f"{capitals} FROM column_signatures") == 0.5
+
+
+def test_a_key_is_counted_while_its_table_grows(duck, monkeypatch):
+    fill(duck, "t", ROWS // 2, "i AS id")
+    read_ranges, writer = tester.read_ranges, duck.connection.cursor()
+
+    def read_and_grow(*arguments):
+        writer.execute("INSERT INTO t SELECT max(id) + 1 FROM t")
+        return read_ranges(*arguments)
+
+    monkeypatch.setattr(tester, "read_ranges", read_and_grow)
+    verify(duck)
+    assert duck.column("SELECT body FROM attrudf.notes") == ["[300001, 300001, 1, 300001]"]

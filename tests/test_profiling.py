@@ -165,3 +165,9 @@ def test_a_table_just_filled_and_profiled_is_fresh_for_other_sessions(postgres, 
             postgres.execute("CREATE TABLE IF NOT EXISTS t (v int)", "INSERT INTO t VALUES (1)")
             postgres.profile()
             assert other.execute("SELECT is_stale FROM column_signatures").fetchall() == [(False,)]
+
+
+def test_a_column_of_bare_nulls_is_profiled(db):
+    db.execute("CREATE TABLE t AS SELECT 1 AS id, NULL AS note")
+    figures = db.rows("SELECT column_name, null_fraction, reason FROM profile_table('t')")
+    assert figures == [("id", 0, None), ("note", 1, None)]

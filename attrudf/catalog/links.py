@@ -45,16 +45,19 @@ class _Findings(NamedTuple):
 _latest = [_Findings(None, [], [], None)]
 
 
-def _findings(catalog: Catalog, *, with_links: bool) -> _Findings:
-    """Weighing the links of a thousand tables takes many seconds, and a view is read many times."""
+def _state(catalog: Catalog) -> object:
     profiles = catalog.store.profiles()
     markers = {profile.table_id: profile.marker for profile in profiles}
     tables = [  # it matters whether a table has changed, and not how often
-        (replace(table, marker=""), bool(table.marker), table.marker == markers[table.id])
+        table if table.marker in ("", markers[table.id]) else replace(table, marker="changed")
         for table in catalog.source.tables(markers)
     ]
-    notes = [catalog.store.notes(kind) for kind in (VERDICT, DECISION)]
-    state = profiles, tables, notes
+    return profiles, tables, catalog.store.notes(VERDICT), catalog.store.notes(DECISION)
+
+
+def _findings(catalog: Catalog, *, with_links: bool) -> _Findings:
+    """Weighing the links of a thousand tables takes many seconds, and a view is read many times."""
+    state = _state(catalog)
     known = _latest[0]
     if known.state != state or (with_links and known.links is None):
         originals = original_profiles(catalog)

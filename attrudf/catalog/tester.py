@@ -42,8 +42,14 @@ class Tester:
 
     def count(self, table: Table, keys: list[tuple[Column, ...]]) -> None:
         def count(some: Sequence[tuple[Column, ...]]) -> None:
-            counts = read_counts(self._query(count_sql(table, some, self._ranges(table, some))))
-            for columns, result in zip(some, counts, strict=True):
+            ranges = self._ranges(table, some)
+            try:
+                row = self._query(count_sql(table, some, ranges))
+            except QueryFailed:
+                if not ranges:
+                    raise
+                row = self._query(count_sql(table, some, {}))  # a new row may lie outside them
+            for columns, result in zip(some, read_counts(row), strict=True):
                 self._file.add([address(table, columns)], result)
 
         uncounted = [key for key in keys if address(table, key) not in self._verdicts.counts]

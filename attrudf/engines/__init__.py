@@ -10,7 +10,8 @@ from attrudf.tables import Column, Table
 
 SAMPLE_ROWS = 10_000
 SAMPLE_SEED = 1
-_QUICKER_TO_HASH = range(1000, 10 * SAMPLE_ROWS)  # rows, than to summarise a sample of them
+# Row counts at which hashing a table and loading its profile is quicker than profiling it again.
+_QUICKER_TO_HASH = range(1000, 10 * SAMPLE_ROWS)
 
 
 class Reading(NamedTuple):
@@ -63,7 +64,7 @@ class StoredProfile:
     profiled_at: float  # seconds since 1970
 
     def is_worth_checking(self, *, for_all_columns: bool) -> bool:
-        """Whether learning from the table's fingerprint that it holds would beat a new sample."""
+        """Whether to read the table's fingerprint, and use this profile if it is unchanged."""
         is_better = self.is_exact and self.row_count > SAMPLE_ROWS
         is_quicker = for_all_columns and self.row_count in _QUICKER_TO_HASH
         return self.fingerprint is not None and (is_better or is_quicker)

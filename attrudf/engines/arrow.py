@@ -53,7 +53,7 @@ class ArrowReader:
     """Takes the rows of one table, from any number of threads, in bounded memory."""
 
     def __init__(self, *, holds_all: bool = False, is_counted: bool = False) -> None:
-        """`is_counted` says that the last column has the number of times that each row stands."""
+        """`is_counted` says that the last column tells how often each row occurs."""
         self._holds_all = holds_all
         self._summarise = _summarise_counted if is_counted else _summarise
         self._most_bytes = _HELD_COUNTED_BYTES if is_counted else _HELD_BYTES

@@ -105,7 +105,8 @@ class Packed:
         places = np.arange(1, len(blocks) + 1) - self.per_block(firsts)
         sums = np.zeros(len(blocks) + 1, np.uint64)
         np.cumsum(mix(blocks + places.view(np.uint64) * _SALT), out=sums[1:])
-        return mix(sums.take(firsts + self.lengths // BLOCK + 1) - sums.take(firsts))
+        totals = sums.take(firsts + self.lengths // BLOCK + 1) - sums.take(firsts)
+        return mix(totals + self.lengths.astype(np.uint64))  # a value may end in zero bytes
 
     def translate(self, table: Array) -> Array:
         """By a table from `translation`. Unlike bytes.translate, this lets other threads run."""

@@ -39,7 +39,7 @@ BEGIN
     IF state IS NULL THEN
         state := attrudf.first_state(pg_catalog.pg_typeof(value));
     ELSIF pg_catalog.octet_length(state) OPERATOR(pg_catalog.>) {state_bytes} AND (
-        -- Long values wait for more, since the state is copied less often for each byte.
+        -- Few long values fit in a small state, and a hand-over costs the same for few as for many.
         pg_catalog.octet_length(state) OPERATOR(pg_catalog.>) {most_state_bytes}
         OR COALESCE(pg_catalog.pg_column_size(value) OPERATOR(pg_catalog.<) {long_value_bytes}, true)
     ) THEN

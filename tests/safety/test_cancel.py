@@ -199,8 +199,8 @@ def test_a_duckdb_call_outlasts_a_pause_in_its_statement(duck, monkeypatch):
     """As when all of DuckDB's threads are busy, so that none asks whether the call is done."""
     poll = Jobs.poll
 
-    def poll_and_pause(jobs, number, has_twin):
-        outcome = poll(jobs, number, has_twin)
+    def poll_and_pause(jobs, number, is_one_of_two):
+        outcome = poll(jobs, number, is_one_of_two)
         time.sleep(0 if outcome["job"] is None else 1.5)
         return outcome
 

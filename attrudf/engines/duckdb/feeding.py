@@ -1,4 +1,7 @@
-"""The queries that feed a table's rows, or a sample of them, to Python."""
+"""The queries that feed a table's rows, or a sample of them, to Python.
+
+The functions take and give SQL that can follow FROM.
+"""
 
 import json
 import math
@@ -19,16 +22,20 @@ from attrudf.signature.texts import MAX_VALUE_BYTES
 FILLER = f"filler_{secrets.token_hex(8)}"
 REPEATS = f"repeats_{secrets.token_hex(8)}"
 
-# Long values are cut before DuckDB holds a sample of them.
+# Long values are cut before DuckDB holds a sample of them. A collation would make 'a' and 'A' one.
+# A VARIANT would be cast to text without its overload, and a column of bare NULLs would be
+# ambiguous without that for BIGINT.
 MACROS = f"""
     CREATE OR REPLACE TEMP MACRO attrudf_cut
     (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
     (v BLOB) AS v[:{MAX_VALUE_BYTES}],
     (v VARIANT) AS v,
+    (v BIGINT) AS v,
     (v) AS v;
     CREATE OR REPLACE TEMP MACRO attrudf_uncollated
     (v VARCHAR) AS v COLLATE C,
     (v VARIANT) AS v,
+    (v BIGINT) AS v,
     (v) AS v
 """
 # Equal values of other types can differ in spelling ('1 day', '24 hours'), so they are not counted.
@@ -71,9 +78,8 @@ def _counted_bytes(statistics: dict[str, Any], rows: int) -> float:
     return distinct * (_BYTES_OF_A_COUNT + length) if distinct < rows / 2 else math.inf
 
 
-def sample_sql(rows: str, likely: Estimate) -> str:
-    """Like the others here, it takes and gives what can follow FROM."""
-    if likely.rows > _LONG_TABLE_ROWS:
+def sample_sql(rows: str, expected: Estimate) -> str:
+    if expected.rows > _LONG_TABLE_ROWS:
         return f"({_CUT} FROM (FROM {rows} {_SAMPLE}))"
     return f"({_CUT} FROM {rows}) {_SAMPLE}"
 
@@ -84,26 +90,31 @@ def sample_by_row_id_sql(table: str, columns: str) -> str:
     return f"({_CUT} FROM (SELECT {columns} FROM {table} WHERE {is_drawn}))"
 
 
-def exact_sql(rows: str, likely: Estimate) -> list[str]:
-    """Parts that share out the columns. Some give each value once, with its REPEATS."""
-    if not likely.repeating:
+def exact_sql(rows: str, expected: Estimate) -> list[str]:
+    """One query for all columns, or one for each that repeats and one for the rest.
+
+    In the second case each row ends with its REPEATS.
+    """
+    if not expected.repeating:
         return [f"({_CUT} FROM {rows})"]
-    others = columns_sql(rows, likely.repeating, "NOT IN")
-    counted = [_counted_sql(columns_sql(rows, [name])) for name in likely.repeating]
+    others = columns_sql(rows, expected.repeating, excluded=True)
+    counted = [_counted_sql(columns_sql(rows, [name])) for name in expected.repeating]
     return [f"({_CUT}, 1 AS {REPEATS} FROM {others})", *counted]
 
 
 def _counted_sql(column: str) -> str:
     rows = f"(SELECT attrudf_uncollated(COLUMNS(*)) FROM {column})"
-    can_count = f"typeof(#1) ~ '{_SPELT_ONE_WAY}'"  # DuckDB drops the other half as it plans
+    # The type is known only when the query is bound, and then just one side of the UNION remains.
+    can_count = f"typeof(#1) ~ '{_SPELT_ONE_WAY}'"
     return (
         f"({_CUT} FROM (SELECT #1, count(*) AS {REPEATS} FROM {rows} WHERE {can_count} GROUP BY 1"
         f" UNION ALL SELECT #1, 1 FROM {rows} WHERE NOT {can_count}))"
     )
 
 
-def columns_sql(rows: str, names: Collection[str], test: str = "IN") -> str:
-    """Some columns and the FILLER, so that a name that is not there is no error."""
+def columns_sql(rows: str, names: Collection[str], *, excluded: bool = False) -> str:
+    """The named columns, or all others. With the FILLER, a name that is not there is no error."""
+    test = "NOT IN" if excluded else "IN"
     folded = f"translate(name, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
     listed = ", ".join(literal(fold(name)) for name in names)
     wanted = f"COLUMNS(lambda name: name = '{FILLER}' OR {folded} {test} ({listed}))"

@@ -26,7 +26,8 @@ EXACT = "exact"
 
 def fingerprint_sql(table: str) -> str:
     """An expression that hashes every row. It ends with the hash of the first ones."""
-    hashes = f"count(*), coalesce(sum(hash(*COLUMNS(*))), 0), ({head_sql(table)})"
+    values = "attrudf_uncollated(COLUMNS(*))"
+    hashes = f"count(*), coalesce(sum(hash(UNPACK({values}))), 0), ({head_sql(table)})"
     return f"(SELECT concat_ws(':', {hashes}) FROM {table})"
 
 
@@ -39,7 +40,7 @@ class Request:
     only_column: str | None = None
     needs_fingerprint: bool = False
     exact: bool = False
-    likely: Estimate = field(default_factory=Estimate)
+    expected: Estimate = field(default_factory=Estimate)
 
 
 @dataclass(frozen=True)
@@ -105,9 +106,9 @@ class Inbox:
             only = request.only_column
             rows = table if only is None else columns_sql(table, [only])
             token = f"{key} || current_query_id()"  # a prepared statement runs many times
-            likely = request.likely
+            expected = request.expected
             feeding = self.feeding_sql(
-                exact_sql(rows, likely) if request.exact else [sample_sql(rows, likely)], token
+                exact_sql(rows, expected) if request.exact else [sample_sql(rows, expected)], token
             )
             queries.append(fact("token", f"{token}, fed", f"({feeding})"))
             queries.append(fact("row_count", "count(*)", table))

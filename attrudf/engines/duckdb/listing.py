@@ -1,7 +1,8 @@
 """The committed tables of an open DuckDB, listed again only when a definition has changed.
 
 Listing thousands of tables takes longer than a search of them. DuckDB has no call that tells of a
-change, but it binds a prepared statement anew after any change to a database that it names.
+change, but it binds a prepared statement anew after any change to a database that it names. So we
+prepare one that names a table of each database, and gives the moment when it was bound: the stamp.
 """
 
 import threading
@@ -44,7 +45,8 @@ class ListedTable(NamedTuple):
 class Listing:
     tables: list[ListedTable]
     databases: dict[int, str]  # by oid
-    described: dict[Hashable, dict[str, Table]] = field(default_factory=dict)  # see `Lookup`
+    # Those that `Lookup` has described: by what decides their references, and then by id.
+    described: dict[Hashable, dict[str, Table]] = field(default_factory=dict)
 
     @property
     def is_long(self) -> bool:
@@ -85,10 +87,10 @@ class Lister:
         return False
 
     def _new_stamp(self) -> list[tuple[int, ...]]:
-        witnesses = {table.database: identifier(*table.path) for table in self._listing.tables}
-        sources = [
-            f"(DESCRIBE {witnesses[name]})"
-            if name in witnesses
+        one_table = {table.database: identifier(*table.path) for table in self._listing.tables}
+        sources = [  # a database without tables has none to name, so its tables are counted
+            f"(DESCRIBE {one_table[name]})"
+            if name in one_table
             else f"duckdb_tables() WHERE database_name = {literal(name)}"
             for name in self._listing.databases.values()
         ]

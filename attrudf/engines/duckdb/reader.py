@@ -20,7 +20,8 @@ class TableReader:
             reader = ArrowReader(holds_all=self._holds_all, is_counted=REPEATS in names)
             self._readers.setdefault(rows.type, (reader, names))
         reader, names = self._readers[rows.type]
-        if names and names != [REPEATS]:  # Table.from_struct_array aborts the process on a UNION
+        if names and names != [REPEATS]:
+            # Not Table.from_struct_array, which aborts the process on a column of type UNION.
             reader.add(pa.Table.from_arrays(list(map(rows.field, names)), names))
 
     def signatures(self) -> dict[str, Signature]:

@@ -78,24 +78,29 @@ class DuckDBSource:
             only = handed.only_column
             if only is None or [column.id for column in columns] == [fold(only)]:
                 return handed.row_count, _checked(handed.reader)
-        if not self._has_macros:
-            self.query(MACROS)
-            self._has_macros = True
+        self._define_macros()
         names = ", ".join(identifier(column.name) for column in columns)
         rows = f"(SELECT {names} FROM {table.sql})"
-        likely = estimate(self._cursor, table.sql, exact=exact and table.relation == Relation.TABLE)
+        expected = estimate(
+            self._cursor, table.sql, exact=exact and table.relation == Relation.TABLE
+        )
         if exact:
-            parts = exact_sql(rows, likely)
-        elif likely.rows > _WORTH_ROW_IDS and self._has_row_ids(table):
+            parts = exact_sql(rows, expected)
+        elif expected.rows > _WORTH_ROW_IDS and self._has_row_ids(table):
             parts = [sample_by_row_id_sql(table.sql, names)]
         else:
-            parts = [sample_sql(rows, likely)]
+            parts = [sample_sql(rows, expected)]
         token = new_token(exact=exact)
         try:
             self.query(self._inbox.feeding_sql(parts, literal(token)))
         finally:
             reader = self._inbox.take(token)
-        return likely.rows, _checked(reader)
+        return expected.rows, _checked(reader)
+
+    def _define_macros(self) -> None:
+        if not self._has_macros:
+            self.query(MACROS)
+            self._has_macros = True
 
     def _has_row_ids(self, table: Table) -> bool:
         """Those of DuckDB's own storage, which no column hides."""
@@ -110,6 +115,7 @@ class DuckDBSource:
         """Nothing in DuckDB's metadata shows an UPDATE, so this hashes every row."""
         if handed := self._lookup.handed.get(table.id):  # a cursor may not see what the caller does
             return handed.fingerprint and f"{table.marker}:{handed.fingerprint}"
+        self._define_macros()
         try:
             ((content,),) = self.query(f"SELECT {fingerprint_sql(table.sql)}")
         except QueryFailed:

@@ -4,8 +4,9 @@ DuckDB cannot stop a UDF, nor tell it to stop. So a call runs on a thread of its
 caller's statement asks again and again whether it is done. When that statement is over, the call
 is stopped. A pause in the asking does not show that: DuckDB's threads may all be busy.
 
-Asking holds a thread. If that is one of DuckDB's workers, the call's own queries lack it while the
-caller's thread idles. So a procedure asks in two loops, and only one stays: the caller's, if any.
+The asking takes up a thread, and DuckDB chooses which. If it is a worker, the call's own queries
+have one worker fewer, while the caller's thread idles. So a procedure, whose queries are long,
+starts two loops at once. If either is on the caller's thread, that one goes on and the other ends.
 """
 
 import faulthandler
@@ -29,7 +30,8 @@ _IDLE_TICKS = 20  # counted and not timed, so that a stalled machine stops nothi
 STOPPED = "the call was interrupted"
 _ONE_LISTENER = threading.Lock()
 
-Outcome = dict[str, Any]  # failure, result and, until there is one of these, job
+# A failure, a result, or the number of a job to ask about again. None of them ends a spare loop.
+Outcome = dict[str, Any]
 
 
 class Job:
@@ -92,14 +94,14 @@ class Jobs:
             if number in self._jobs:
                 self.watch()
 
-    def poll(self, number: int, has_twin: bool) -> Outcome:
+    def poll(self, number: int, is_one_of_two: bool) -> Outcome:
         if (job := self._jobs.get(number)) is None:
             return {"failure": STOPPED, "result": None, "job": None}
         job.idle_ticks = 0
         thread = threading.get_ident()
         if job.asker is None or thread == self.caller:
             job.asker = thread
-        if has_twin and thread != job.asker:
+        if is_one_of_two and thread != job.asker:
             return {"failure": None, "result": None, "job": None}
         if job.is_done.wait(_TICK_SECONDS):
             return job.outcome

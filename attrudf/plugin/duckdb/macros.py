@@ -68,24 +68,26 @@ def _rows(operation: Operation) -> str:
     shape_sql = literal(json.dumps([shape or {"Success": "BOOLEAN"}]))
     result = f"from_json(attrudf_checked(attrudf_state), {shape_sql})"
     start = f"SELECT {call} FROM query({plan})"
-    if operation.style == Style.PROCEDURE:  # see `jobs`; under max(), the two loops run at once
-        loop = _asking("FROM attrudf_start", has_twin=True)
+    if operation.style == Style.PROCEDURE:
+        # `jobs` says why there are two loops. max() picks the outcome from among their NULLs, and
+        # since it needs no order, DuckDB runs the two at once.
+        loop = _asking("FROM attrudf_start", is_one_of_two=True)
         outcome = "{'failure': max(attrudf_state.failure), 'result': max(attrudf_state.result)}"
         states = (
             f"(WITH attrudf_start AS MATERIALIZED ({start})"
             f" SELECT {outcome} AS attrudf_state FROM ({loop} UNION ALL {loop}))"
         )
     else:
-        states = _asking(start, has_twin=False)
+        states = _asking(start, is_one_of_two=False)
     rows = f"SELECT unnest({result}, max_depth := 2) FROM {states}"
     blobs = [f"from_hex({f.name}) AS {f.name}" for f in operation.columns if f.type is bytes]
     return f"SELECT * REPLACE ({', '.join(blobs)}) FROM ({rows})" if blobs else rows
 
 
-def _asking(start: str, *, has_twin: bool) -> str:
+def _asking(start: str, *, is_one_of_two: bool) -> str:
     return (
         f"(WITH RECURSIVE attrudf_wait (attrudf_state) AS ({start} UNION ALL"
-        f" SELECT {_PREFIX}_poll(attrudf_state.job, {has_twin}) FROM attrudf_wait"
+        f" SELECT {_PREFIX}_poll(attrudf_state.job, {is_one_of_two}) FROM attrudf_wait"
         " WHERE attrudf_state.job IS NOT NULL) FROM attrudf_wait)"
     )
 

@@ -57,8 +57,8 @@ def with_estimate(request: Request, cursor: duckdb.DuckDBPyConnection, listing: 
     for table in listing.by_name.get(name, ()) if request.reads_rows else ():
         if set(qualifiers) <= {fold(table.database), fold(table.schema)}:
             with suppress(QueryFailed):
-                likely = estimate(cursor, identifier(*table.path), exact=request.exact)
-                return replace(request, likely=likely)
+                expected = estimate(cursor, identifier(*table.path), exact=request.exact)
+                return replace(request, expected=expected)
     return request
 
 
