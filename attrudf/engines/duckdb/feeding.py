@@ -24,18 +24,17 @@ REPEATS = f"repeats_{secrets.token_hex(8)}"
 
 # Long values are cut before DuckDB holds a sample of them. A collation would make 'a' and 'A' one.
 # A VARIANT would be cast to text without its overload, and a column of bare NULLs would be
-# ambiguous without that for BIGINT.
+# ambiguous without that for INTEGER.
 MACROS = f"""
     CREATE OR REPLACE TEMP MACRO attrudf_cut
     (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
     (v BLOB) AS v[:{MAX_VALUE_BYTES}],
     (v VARIANT) AS v,
-    (v BIGINT) AS v,
+    (v INTEGER) AS v,
     (v) AS v;
     CREATE OR REPLACE TEMP MACRO attrudf_uncollated
     (v VARCHAR) AS v COLLATE C,
     (v VARIANT) AS v,
-    (v BIGINT) AS v,
     (v) AS v
 """
 # Equal values of other types can differ in spelling ('1 day', '24 hours'), so they are not counted.
