@@ -16,7 +16,7 @@ from attrudf.signature.spans import SLACK
 from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH
 
 _HELD_BYTES = 1 << 26  # the more rows are counted together, the fewer values are summarised twice
-_HELD_COUNTED_BYTES = 1 << 21
+_HELD_COUNTED_BYTES = 1 << 22
 _WORTH_COUNTING_ROWS = 50_000  # below this, one pass over all the columns together is faster
 _TRIAL_ROWS = 20_000
 _MOSTLY_DISTINCT = 0.97  # of the trial; counting such a column costs more than it saves
