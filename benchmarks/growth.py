@@ -30,9 +30,8 @@ def on_duckdb(path: Path, exact: bool) -> tuple[float, float]:
         duck.execute("SET enable_progress_bar = false")
         start = time.perf_counter()
         run_sql(duck, f"CALL profile_schema('main', exact => {exact})")
-        return time.perf_counter() - start, resource.getrusage(
-            resource.RUSAGE_SELF
-        ).ru_maxrss / 1024
+        seconds = time.perf_counter() - start
+        return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def on_postgres(url: str, exact: bool) -> tuple[float, float]:
@@ -40,9 +39,9 @@ def on_postgres(url: str, exact: bool) -> tuple[float, float]:
     with psycopg.connect(url, autocommit=True) as postgres:
         start = time.perf_counter()
         run_sql(postgres, f"CALL profile_schema('public', exact => {exact})")
-        return time.perf_counter() - start, postgres.execute(_PEAK_OF_BACKEND).fetchall()[0][
-            0
-        ] / 1024
+        seconds = time.perf_counter() - start
+        ((kilobytes,),) = postgres.execute(_PEAK_OF_BACKEND).fetchall()
+        return seconds, kilobytes / 1024
 
 
 def measure(shape: Shape) -> dict[str, tuple[float, float]]:

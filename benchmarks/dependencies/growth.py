@@ -12,6 +12,7 @@ from benchmarks.dependencies.accuracy import f1, found_links
 from benchmarks.dependencies.databases import Database
 from benchmarks.dependencies.made_schemas import made_database
 from benchmarks.engines import copy_to_postgres, postgres_with_extension
+from benchmarks.timing import best_seconds
 
 _TABLES = (100, 300, 1000)
 _COLUMNS = 20
@@ -25,9 +26,11 @@ def _measure(engine: str, connection: Any, schema: str, database: Database) -> N
         times.append(time.perf_counter())
     found = found_links(connection)
     end, tables = time.perf_counter(), len(database.tables)
+    again = best_seconds(lambda: found_links(connection), runs=1)
     print(
         f"{engine:10} {tables:5} tables: profile {times[1] - times[0]:6.1f} s,"
-        f" verify {times[2] - times[1]:6.1f} s, list {end - times[2]:5.1f} s;"
+        f" verify {times[2] - times[1]:6.1f} s, list {end - times[2]:5.1f} s"
+        f" (again {again:.1f} s);"
         f" {1000 * (end - times[0]) / tables:4.0f} ms a table; F1 {f1(found, database.links):.2f}",
         flush=True,
     )
@@ -37,6 +40,7 @@ def main(_: Path | None = None) -> None:
     for tables in _TABLES:
         database = made_database(_SEED, tables, columns=_COLUMNS, most_rows=2000)
         with attrudf.connect() as connection:
+            connection.execute("SET enable_progress_bar = false")
             database.load(connection)
             _measure("DuckDB", connection, "main", database)
         with postgres_with_extension() as (_, postgres):

@@ -75,6 +75,7 @@ def _faida_seconds(connection: duckdb.DuckDBPyConnection, tables: list[str]) -> 
 
 def main(_: Path | None = None) -> None:
     with tpch_files() as folder, attrudf.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
         tables = [path.stem for path in sorted(folder.glob("*.parquet"))]
         for table in tables:
             path = literal(f"{folder}/{table}.parquet")
