@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from attrudf.engines import Store, StoredColumn, StoredProfile
@@ -82,4 +81,4 @@ def load_entries(
 def _checked(column: StoredColumn) -> StoredColumn:
     if column.signature is None or is_intact(column.signature):
         return column
-    return replace(column, signature=None, skip_reason=_DAMAGED)
+    return column._replace(signature=None, skip_reason=_DAMAGED)

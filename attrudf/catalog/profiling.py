@@ -3,7 +3,6 @@
 import time
 import uuid
 from collections.abc import Sequence
-from dataclasses import replace
 
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.entries import Entry, load_entries
@@ -78,9 +77,9 @@ def _unread(catalog: Catalog, table: Table, failures: Sequence[Error]) -> NewPro
     profile = StoredProfile(str(uuid.uuid4()), table.id, "", None, 0, False, time.time())
     former: dict[Column, StoredColumn] = {}
     for entry in load_entries(catalog.store, [table]):
-        profile, former = replace(entry.stored, id=profile.id), dict(entry.columns)
+        profile, former = entry.stored._replace(id=profile.id), dict(entry.columns)
     columns = [
-        replace(former[column], profile_id=profile.id, skip_reason=_reason(failure))
+        former[column]._replace(profile_id=profile.id, skip_reason=_reason(failure))
         if column in former
         else _stored(profile, column, failure)
         for column, failure in zip(table.columns, failures, strict=True)

@@ -28,7 +28,7 @@ class Choice:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         declared = {
-            (table_id, frozenset(key.columns)): key.parent
+            _unordered((table_id, key.columns)): key.parent
             for table_id, outline in survey.outlines.items()
             for key in outline.profile.table.foreign_keys
         }
@@ -132,8 +132,9 @@ class Choice:
         )
 
 
-def _unordered(address: Address) -> tuple[str, frozenset[str]]:
-    return address[0], frozenset(address[1])
+def _unordered(address: Address) -> Address:
+    table_id, column_ids = address
+    return address if len(column_ids) == 1 else (table_id, tuple(sorted(column_ids)))
 
 
 def _with_fits(columns: Columns, fits: Array) -> Columns:

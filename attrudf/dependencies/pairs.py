@@ -3,9 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, product, takewhile
+from typing import NamedTuple
 
 from attrudf.dependencies.copies import backups
 from attrudf.dependencies.findings import Address, Key
@@ -24,8 +23,7 @@ _SERIAL_DENSITY, _LOW_END = 0.2, 0.15
 _FAINT_MENTION = 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class Pair:
+class Pair(NamedTuple):
     """Columns that may refer to a key, part by part."""
 
     children: tuple[Values, ...]
@@ -33,8 +31,10 @@ class Pair:
     key: Key
     overlaps: tuple[Overlap, ...]
 
-    @cached_property
+    @property
     def addresses(self) -> tuple[Address, Address]:
+        if len(self.children) == 1:
+            return self.children[0].address, self.key.address
         ids = tuple(child.column.id for child in self.children)
         return (self.children[0].table.id, ids), self.key.address
 

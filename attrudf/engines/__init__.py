@@ -53,8 +53,7 @@ class Source(Protocol):
         """Run a SELECT on the user's tables."""
 
 
-@dataclass(frozen=True)
-class StoredProfile:
+class StoredProfile(NamedTuple):
     id: str  # new each time that the table is profiled
     table_id: str
     marker: str
@@ -70,8 +69,7 @@ class StoredProfile:
         return self.fingerprint is not None and (is_better or is_quicker)
 
 
-@dataclass(frozen=True)
-class StoredColumn:
+class StoredColumn(NamedTuple):
     profile_id: str
     column_id: str
     data_type: str

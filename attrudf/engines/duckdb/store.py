@@ -121,7 +121,7 @@ class DuckDBStore:
         return text
 
     def profiles(self, table_ids: Collection[str] | None = None) -> list[StoredProfile]:
-        return [StoredProfile(*row) for row in self._select("*", "profiles", table_id=table_ids)]
+        return list(map(StoredProfile._make, self._select("*", "profiles", table_id=table_ids)))
 
     def columns(self, profile_ids: Collection[str]) -> list[StoredColumn]:
         rows = self._select("*", "signatures", profile_id=profile_ids)
@@ -132,8 +132,8 @@ class DuckDBStore:
     ) -> None:
         with self._writing():
             self._delete_profiles([table.id for table, _, _ in profiles])
-            self._insert("profiles", [vars(profile) for _, profile, _ in profiles])
-            self._insert("signatures", [vars(column) for *_, own in profiles for column in own])
+            self._insert("profiles", [profile._asdict() for _, profile, _ in profiles])
+            self._insert("signatures", [column._asdict() for *_, own in profiles for column in own])
 
     def _delete_profiles(self, table_ids: Collection[str]) -> None:
         if old := [profile.id for profile in self.profiles(table_ids)]:
@@ -166,19 +166,19 @@ class DuckDBStore:
             if not (profiles or notes):
                 return
             columns = [
-                replace(column, column_id=place.column_ids[0])
+                column._replace(column_id=place.column_ids[0])
                 for column in self.columns(profiles)
                 if (place := changes.follow(_place(profiles[column.profile_id], column.column_id)))
             ]
             moved = [
-                replace(profile, table_id=place.table_id)
+                profile._replace(table_id=place.table_id)
                 for profile in profiles.values()
                 if (place := changes.follow(_place(profile)))
             ]
             with self._writing():
                 self._delete_profiles(changed)
-                self._insert("profiles", list(map(vars, moved)))
-                self._insert("signatures", list(map(vars, columns)))
+                self._insert("profiles", [profile._asdict() for profile in moved])
+                self._insert("signatures", [column._asdict() for column in columns])
                 self._delete_notes(list(notes.values()))
                 self._insert_notes(
                     replace(note, places=places)

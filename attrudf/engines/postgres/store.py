@@ -101,9 +101,9 @@ class PostgresStore:
         self, profiles: Sequence[tuple[Table, StoredProfile, list[StoredColumn]]]
     ) -> None:
         # A view's rows may depend on who asks, so even its owner's profile of it is private.
-        heads = [{**vars(p), "can_share": t.relation == Relation.TABLE} for t, p, _ in profiles]
+        heads = [{**p._asdict(), "can_share": t.relation == Relation.TABLE} for t, p, _ in profiles]
         columns = [column for _, _, own in profiles for column in own]
-        described = [{**vars(column), "signature": None} for column in columns]
+        described = [{**column._asdict(), "signature": None} for column in columns]
         self._insert(_SAVE_PROFILES, self._json(heads))
         self._insert(_SAVE_COLUMNS, self._json(described), Blobs(c.signature for c in columns))
         older = "relation = ANY ($1::oid[]) AND id <> ALL ($2::uuid[])"
