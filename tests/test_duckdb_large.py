@@ -130,3 +130,20 @@ def test_a_key_is_counted_while_its_table_grows(duck, monkeypatch):
     monkeypatch.setattr(tester, "read_ranges", read_and_grow)
     verify(duck)
     assert duck.column("SELECT body FROM attrudf.notes") == ["[300001, 300001, 1, 300001]"]
+
+
+def test_a_search_among_many_tables_sees_what_has_changed(duck):
+    many_tables(duck, 120)
+    for table in ("a", "b"):
+        fill(duck, table, 50, "'user' || i || '@example.org' AS mail")
+    duck.profile()
+
+    def found_after(*changes):
+        duck.execute(*changes)
+        return duck.column("SELECT match FROM suggest_matches('a.mail')")
+
+    assert found_after() == found_after() == ["b.mail"]
+    assert found_after("CREATE TEMP TABLE b (v INTEGER)") == ["memory.main.b.mail"]
+    assert found_after("DROP TABLE temp.b", "ALTER TABLE b RENAME TO c") == ["c.mail"]
+    duck.execute("UPDATE c SET mail = NULL")
+    assert "no values" in duck.value("SELECT evidence FROM suggest_matches('a.mail')")

@@ -104,7 +104,7 @@ class Candidates:
         self._shelves.append(shelf)
 
     def _load(self, table_ids: Collection[str]) -> None:
-        tables = self._catalog.tables(table_ids) if table_ids else []
+        tables = self._catalog.tables(table_ids, for_search=True) if table_ids else []
         if tables:
             tables.sort(key=lambda table: table.reference)
             starts = range(0, len(tables), _TABLES_AT_A_TIME)
@@ -129,7 +129,7 @@ class Candidates:
         if not unsure:
             return True
         self._confirmed |= unsure
-        now = {table.id: table for table in self._catalog.tables(unsure)}
+        now = {table.id: table for table in self._catalog.tables(unsure, for_search=True)}
         changed = {i for i in unsure if _looks(now.get(i)) != _looks(self.tables[self.numbers[i]])}
         for table_id in unsure - changed:
             self.tables[self.numbers[table_id]] = now[table_id]  # its reference may differ

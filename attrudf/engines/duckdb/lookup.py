@@ -15,13 +15,11 @@ from attrudf.engines.duckdb.metadata import (
     Scope,
     metadata_queries,
     named_condition,
-    resized,
-    sizes_sql,
 )
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.roster import Listed
 from attrudf.errors import UndefinedSchema, UndefinedTable, did_you_mean
-from attrudf.names import fold, identifier, reference
+from attrudf.names import fold, reference
 from attrudf.tables import Table
 
 _DATABASES = "SELECT database_name FROM duckdb_databases()"
@@ -112,28 +110,21 @@ class Lookup:
             t for table_id, t in sorted(tables.items()) if self.scope.path(table_id)[:2] == place
         ]
 
-    def tables(self, ids: Collection[str]) -> list[Table]:
-        missing = [table_id for table_id in ids if table_id not in self._seen_by_caller]
-        tables = (self._described(missing) if missing else {}) | self._seen_by_caller
+    def tables(self, ids: Collection[str], *, may_be_cached: bool = False) -> list[Table]:
+        """A cached table has its present definition, but its marker may have an old size."""
+        cached = self._cached() if may_be_cached else {}
+        tables = {i: cached[i] for i in ids if i in cached} | self._seen_by_caller
+        if missing := [table_id for table_id in ids if table_id not in tables]:
+            found = self._named([self.scope.path(table_id)[2] for table_id in missing])
+            tables = found | tables
+            cached |= {i: found[i] for i in missing if i in found and can_probe(found[i])}
         return [tables[table_id] for table_id in ids if table_id in tables]
 
-    def _described(self, ids: list[str]) -> dict[str, Table]:
-        """Among many tables, those that have been described before need only their sizes."""
-        known: dict[str, Table] = {}
-        if self._listing and self._listing.is_long:
-            hiding = {row[2] for row in self._temporary["tables"] + self._temporary["views"]}
-            known = self._listing.described.setdefault((self.scope, frozenset(hiding)), {})
-        found = self._resized([known[table_id] for table_id in ids if table_id in known])
-        if new := [self.scope.path(table_id)[2] for table_id in ids if table_id not in found]:
-            found |= self._named(new)
-            wanted = (found[table_id] for table_id in ids if table_id in found)
-            known |= {table.id: table for table in wanted if can_probe(table)}
-        return found
-
-    def _resized(self, tables: list[Table]) -> dict[str, Table]:
-        rows = fetch(self._cursor, sizes_sql([table.name for table in tables])) if tables else []
-        sizes = {identifier(*path): size for *path, size in rows}
-        return {t.id: resized(t, sizes[t.sql]) for t in tables if t.sql in sizes}
+    def _cached(self) -> dict[str, Table]:
+        if self._listing is None:
+            return {}
+        hiding = {row[2] for row in self._temporary["tables"] + self._temporary["views"]}
+        return self._listing.described.setdefault((self.scope, frozenset(hiding)), {})
 
     def dropped(self, ids: Collection[str]) -> set[str]:
         attached = {fold(name) for (name,) in fetch(self._cursor, _DATABASES)}

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from attrudf.engines.duckdb.facts import Facts, fact_sql
@@ -52,6 +52,7 @@ _METADATA = {
     ),
 }
 TOPICS = tuple(_METADATA)
+_LONG_TOPICS = "tables", "columns"
 _MOST_LISTED_NAMES = 250
 
 
@@ -65,33 +66,24 @@ def named_condition(names: Collection[str]) -> str:
     return f"contains(lower({literal('/'.join(names))}), lower(table_name))"
 
 
-def metadata_queries(condition: str) -> list[str]:
-    """For the facts that `Scope.tables` reads, on the tables that meet `condition`."""
+def metadata_queries(*conditions: str, among_many: bool = False) -> list[str]:
+    """For the facts that `Scope.tables` reads, on the tables that meet any of the conditions.
+
+    With an OR, DuckDB lists every table's columns first. Among many, more queries are cheaper.
+    """
     # Unqualified, schema_name would clash with the macro parameter of that name.
     path = "database_name, listed.schema_name, table_name"
+    joined = f"database_name != 'system' AND ({' OR '.join(conditions)})"
     return [
         fact_sql(topic, f"{path}, {fields}", f"{source} AS listed WHERE {condition}")
         for topic, (source, fields) in _METADATA.items()
+        for condition in (conditions if among_many and topic in _LONG_TOPICS else [joined])
     ]
-
-
-def sizes_sql(names: Collection[str]) -> str:
-    """The paths and sizes of the tables whose names are spelt so, and perhaps of more."""
-    condition = f"contains({literal('/'.join(names))}, table_name)"
-    return (
-        "SELECT database_name, schema_name, table_name, estimated_size FROM duckdb_tables()"
-        f" WHERE {condition if len(names) <= _MOST_LISTED_NAMES else 'true'}"
-    )
 
 
 def layout_of(marker: str) -> str:
     """A marker is a table's size and a hash of its layout."""
     return marker.partition(":")[2]
-
-
-def resized(table: Table, size: int) -> Table:
-    marker = f"{size}:{layout_of(table.marker)}"
-    return table if marker == table.marker else replace(table, marker=marker)
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,8 @@ class DuckDBSource:
     def schema_tables(self, name: tuple[str, ...]) -> list[Table]:
         return self._lookup.schema_tables(name)
 
-    def tables(self, ids: Collection[str]) -> list[Table]:
-        return self._lookup.tables(ids)
+    def tables(self, ids: Collection[str], *, for_search: bool = False) -> list[Table]:
+        return self._lookup.tables(ids, may_be_cached=for_search)
 
     def dropped(self, ids: Collection[str]) -> set[str]:
         return self._lookup.dropped(ids)

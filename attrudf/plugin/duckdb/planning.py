@@ -69,9 +69,7 @@ def handover_sql(requests: list[Request], inbox: Inbox, listing: Listing) -> str
     if requests:
         named = named_condition({request.name[-1] for request in requests})
         conditions.append(f"database_name != '{TEMPORARY}' AND {named}")
-        if not listing.is_long:  # fewer queries to plan, though they go through every column
-            conditions = [f"database_name != 'system' AND ({' OR '.join(conditions)})"]
-    queries = [query for condition in conditions for query in metadata_queries(condition)]
+    queries = metadata_queries(*conditions, among_many=listing.is_long)
     scope = "current_database(), current_schema(), current_setting('search_path')"
     queries.append(fact_sql("statement", f"current_query_id(), {scope}"))
     for request in requests:
