@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import date
 from random import Random
 
-from attrudf.matching.words import name_words
 from attrudf.signature import Kind
+from attrudf.words import name_words
 from training.tables import RawColumn
 from training.values import common_word, related_words
 

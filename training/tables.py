@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from attrudf.engines.arrow import to_texts
-from attrudf.matching.words import name_words
 from attrudf.signature import Array, Texts, compute_signatures, withhold
 from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
+from attrudf.words import name_words
 
 BLAND_WORDS = frozenset({"id", "code", "key", "number", "type", "value", "1", "2"})
 

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from faker import Faker
 
-from attrudf.matching.vocabulary import vocabulary
 from attrudf.signature import Kind
+from attrudf.words.vocabulary import vocabulary
 
 LOCALES = ["en_US"] * 10 + ["en_GB"] * 2 + ["de_DE", "fr_FR", "es_ES", "ru_RU", "zh_CN", "ja_JP"]
 

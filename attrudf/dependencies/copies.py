@@ -9,9 +9,9 @@ import numpy as np
 from attrudf.dependencies.conventions import Conventions, Layout
 from attrudf.dependencies.keys import KeyedTable
 from attrudf.dependencies.values import Values, ValueType
-from attrudf.matching.words import name_words
 from attrudf.signature import Kind
 from attrudf.tables import Relation, TableProfile
+from attrudf.words import name_words
 
 _COPY_WORDS = frozenset(
     """arch archive archived aud audit backup bak bk bkp copy deleted hist historical history log

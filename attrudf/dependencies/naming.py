@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from attrudf.matching.words import name_words
 from attrudf.tables import Table
+from attrudf.words import name_words
 
 
 def _words(text: str) -> frozenset[str]:

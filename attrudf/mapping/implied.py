@@ -8,9 +8,9 @@ from attrudf.data_types import is_integer_type
 from attrudf.mapping import naming
 from attrudf.mapping.conversions import holds_full_names
 from attrudf.mapping.plan import Match, Samples, is_required, own_key
-from attrudf.matching.words import name_words
 from attrudf.signature import Kind
 from attrudf.tables import Column, Table
+from attrudf.words import name_words
 
 _BY_RULE = 0.9  # the confidence of a match that a rule gives
 _PEOPLE = frozenset({"contact", "person", "customer", "client", "employee", "user", "member"})

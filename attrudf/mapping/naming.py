@@ -7,9 +7,9 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from attrudf.matching.vocabulary import vocabulary
-from attrudf.matching.words import name_words
 from attrudf.tables import Column
+from attrudf.words import name_words
+from attrudf.words.vocabulary import vocabulary
 
 MONEY, SHARE, MULTIPLE = "money", "share", "multiple"
 ID_WORDS = frozenset({"id", "key", "number", "code", "reference", "fk", "pk", "uuid"})

@@ -18,12 +18,12 @@ from attrudf.mapping.conversions import promise
 from attrudf.mapping.plan import is_required, own_key
 from attrudf.matching.columns import Columns
 from attrudf.matching.names import Phrases, word_likeness
-from attrudf.matching.vocabulary import cosines, vocabulary
-from attrudf.matching.words import name_words
 from attrudf.models import Features
 from attrudf.signature import Array, Form, Kind
 from attrudf.signature.patterns import FEATURE_NAMES
 from attrudf.tables import Column, ColumnProfile, Table, TableProfile
+from attrudf.words import name_words
+from attrudf.words.vocabulary import cosines, vocabulary
 
 Words = tuple[str, ...]
 

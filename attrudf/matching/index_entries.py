@@ -18,8 +18,8 @@ from attrudf.matching.columns import Columns, TypeFamily
 from attrudf.matching.names import MOST_WORDS, Name, Phrases
 from attrudf.matching.traits import SHARE_SCALE, Traits
 from attrudf.matching.value_features import signed_log
-from attrudf.matching.vocabulary import VECTOR_SCALE
 from attrudf.signature import Array, Signature
+from attrudf.words.vocabulary import VECTOR_SCALE
 
 # Raise it when the layout or the meaning of a part changes. It starts the checksum, so an entry
 # of another layout fails as a damaged one does.

@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache, reduce
 import numpy as np
 
 from attrudf.matching.value_features import least_and_most
-from attrudf.matching.vocabulary import VECTOR_SCALE, cosines, to_stored, vocabulary
-from attrudf.matching.words import name_words
 from attrudf.models import Features
 from attrudf.signature import Array
 from attrudf.tables import Table
+from attrudf.words import name_words
+from attrudf.words.vocabulary import VECTOR_SCALE, cosines, to_stored, vocabulary
 
 MOST_WORDS = 8  # the last of a name, the first of a comment
 _MOST_COMMENT_LENGTH = 200

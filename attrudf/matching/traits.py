@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from attrudf.matching.sketches import HASH_RANGE, Sketches
-from attrudf.matching.vocabulary import VECTOR_SCALE, to_stored, vocabulary
 from attrudf.signature import Array, Form, Signature
 from attrudf.signature.model import LENGTH_BUCKETS, TALLIES, TALLY_COUNT
 from attrudf.signature.sketches import WORD_SKETCH_SIZE
+from attrudf.words.vocabulary import VECTOR_SCALE, to_stored, vocabulary
 
 QUANTILES = 20  # the minimum, the maximum, and what lies evenly between
 SHARE_SCALE = 127

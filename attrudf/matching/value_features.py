@@ -7,9 +7,9 @@ import numpy as np
 
 from attrudf.matching.sketches import Sketches
 from attrudf.matching.traits import QUANTILES, SHARE_SCALE, Traits
-from attrudf.matching.vocabulary import cosines
 from attrudf.models import Features
 from attrudf.signature import Array
+from attrudf.words.vocabulary import cosines
 
 _ON_A_LOG_SCALE = ("count", "distinct", "longest")
 _WITH_A_GAP = ("count", "distinct", "length", "variation", "uniqueness", "concentration")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from attrudf.matching.words import name_words
 from attrudf.names import literal
+from attrudf.words import name_words
 from tests.matching.shop import CUSTOMERS, customer_rows, make_shop
 
 CLIENTS = (

@@ -9,8 +9,8 @@ import numpy as np
 
 from attrudf.matching.columns import Columns
 from attrudf.matching.names import Name
-from attrudf.matching.words import name_words
 from attrudf.signature import Array, Texts, compute_signatures
+from attrudf.words import name_words
 from training import disguises
 from training.disguises import weighted_choice
 from training.matching.table_pairs import TablePair, some_rows

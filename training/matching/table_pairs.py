@@ -11,9 +11,9 @@ from random import Random
 
 import numpy as np
 
-from attrudf.matching.vocabulary import vocabulary
-from attrudf.matching.words import name_words
 from attrudf.signature import Array
+from attrudf.words import name_words
+from attrudf.words.vocabulary import vocabulary
 from training import disguises
 from training.entities import ENTITIES
 from training.schemas import Conventions, generated_table

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from attrudf.matching.vocabulary import vocabulary
+from attrudf.words.vocabulary import vocabulary
 
 _HAN = "\u3400-\u9fff"
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
