@@ -38,5 +38,7 @@ def register(
         ((database,),) = fetch(connection, "SELECT current_database()")
         with connection.cursor() as cursor:
             prepare_write_check(cursor, database)
-        connection.execute(macro_script(Session(connection, progress).prefix, macros, tables))
+        session = Session(connection, progress)
+        connection.execute(macro_script(session.prefix, macros, tables))
+        session.is_registered = True
     return connection

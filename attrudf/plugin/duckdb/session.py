@@ -18,6 +18,7 @@ import pyarrow as pa
 from attrudf.catalog import Catalog, Progress
 from attrudf.engines.arrow import to_texts
 from attrudf.engines.duckdb import check_version
+from attrudf.engines.duckdb.queries import joined_sql, labelled_sql
 from attrudf.engines.duckdb.rows import Readers
 from attrudf.engines.duckdb.scope import Scope
 from attrudf.engines.duckdb.session_store import Memory, SessionStore
@@ -89,6 +90,7 @@ class Session:
         self._scans: dict[int, _Scan] = {}
         self._numbers = count()  # of the calls
         self._is_on_main_thread = False
+        self.is_registered = False  # until then a plan is only asked for to check a new macro
         self._functions: list[Callable[..., Any]] = []  # kept alive for calls that still run
 
         def create(name: str, function: Callable[..., Any], *types: Any, **options: Any) -> None:
@@ -137,6 +139,8 @@ class Session:
         return Catalog(DuckDBSource(cursor, scope, self._readers, snapshot), store, progress)
 
     def _plan(self, name: str, arguments: str, where: list[str], sees_catalog: bool) -> str:
+        if not self.is_registered:
+            return joined_sql([labelled_sql("", "NULL")])
         self._is_on_main_thread = threading.current_thread() is threading.main_thread()
         try:
             with self._cursor.cursor() as cursor:
@@ -152,6 +156,8 @@ class Session:
             return planning.failing_sql(as_error(failure))
 
     def _plan_view(self, name: str, where: list[str]) -> str:
+        if not self.is_registered:
+            return f"FROM attrudf_{name}()"
         with self._cursor.cursor() as cursor:
             return planning.view_sql(name, cursor, Scope.read(cursor, *where))
 
