@@ -15,6 +15,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from attrudf.engines import COUNTED_ROWS, SAMPLE_ROWS, SAMPLE_SEED
@@ -31,6 +32,8 @@ _FILLER = f"filler_{secrets.token_hex(8)}"
 _REPEATS = f"repeats_{secrets.token_hex(8)}"
 _GROUP_ROWS = f"group_rows_{secrets.token_hex(8)}"  # the repeats of a query that groups
 _NAME, _HASH = f"name_{secrets.token_hex(8)}", f"hash_{secrets.token_hex(8)}"
+_ARE_HASHES = f"are_hashes_{secrets.token_hex(8)}"  # marks the rows of `hashes_sql`
+_DRAWN = f"drawn_{secrets.token_hex(8)}"
 _EXACT = "exact"  # starts the token of a reader that summarises rows as they come
 # hash() joins the hashes of these types' parts so that many values share one: {'x': NULL} and NULL,
 # 1 and 1 << 64, or 32 days and 61 days.
@@ -64,6 +67,7 @@ _SPELT_ONE_WAY = (
 _SAMPLE = f"USING SAMPLE reservoir({SAMPLE_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
 _COUNTED_SAMPLE = f"USING SAMPLE reservoir({COUNTED_ROWS} ROWS) REPEATABLE ({SAMPLE_SEED})"
 _CUT = "SELECT attrudf_cut(COLUMNS(*))"
+_HASHES = f"SELECT attrudf_hash_or_null(COLUMNS(*)), true AS {_ARE_HASHES}"
 # Cutting every row takes three times as long as sampling, and such a table's sample is 2% of it.
 LONG_TABLE_ROWS = 50 * SAMPLE_ROWS
 _FIRST_ROWS = 16
@@ -121,10 +125,25 @@ def rows_sql(rows: str, expected: Estimate, *, exact: bool) -> list[str]:
     return [f"({_CUT}, 1 AS {_REPEATS} FROM {others})", *counted]
 
 
-def sample_by_row_id_sql(table: str, columns: str) -> str:
-    """The same sample as `rows_sql`, without reading the other rows."""
-    is_drawn = f"rowid IN (SELECT rowid FROM {table} {_SAMPLE})"
-    return f"({_CUT} FROM (SELECT {columns} FROM {table} WHERE {is_drawn}))"
+def hashes_sql(rows: str, expected: Estimate) -> str:
+    """A hash of each value in a larger sample, from which a reader counts the distinct ones."""
+    if expected.rows > LONG_TABLE_ROWS:
+        return f"({_HASHES} FROM (FROM {rows} {_COUNTED_SAMPLE}))"
+    return f"({_HASHES} FROM {rows}) {_COUNTED_SAMPLE}"  # small, however long the values are
+
+
+def samples_by_row_id_sql(table: str, columns: str, *, with_hashes: bool) -> tuple[str, list[str]]:
+    """The samples of `rows_sql` and `hashes_sql` from one scan: a WITH clause, and the queries."""
+    samples = {_CUT: _SAMPLE, _HASHES: _COUNTED_SAMPLE} if with_hashes else {_CUT: _SAMPLE}
+    lots = " UNION ALL ".join(
+        f"(SELECT rowid AS {_DRAWN}_row, {i} AS {_DRAWN} FROM {table} {sample})"
+        for i, sample in enumerate(samples.values())
+    )
+    drawn = f"SELECT {columns}, {_DRAWN} FROM {table} JOIN ({lots}) ON rowid = {_DRAWN}_row"
+    return f"WITH {_DRAWN} AS ({drawn})", [
+        f"({select} FROM (SELECT {columns} FROM {_DRAWN} WHERE {_DRAWN} = {i}))"
+        for i, select in enumerate(samples)
+    ]
 
 
 def _counted_sql(column: str) -> str:
@@ -146,26 +165,18 @@ def columns_sql(rows: str, names: Collection[str], *, excluded: bool = False) ->
     return f"(SELECT {wanted} FROM (SELECT *, NULL::BOOLEAN AS {_FILLER} FROM {rows}))"
 
 
-def value_counts_sql(rows: str, expected: Estimate, *, exact: bool) -> str:
-    """A row for each column, if there are rows: its name, and the fields of its `ValueCounts`.
+def value_counts_sql(rows: str, expected: Estimate) -> str:
+    """Of every row. A row for each column: its name, its rows, those filled, and its values.
 
     It leaves out the columns that `rows_sql` has DuckDB group, which the reader counts.
     """
-    if exact and expected.grouped:
+    if expected.grouped:
         rows = columns_sql(rows, expected.grouped, excluded=True)
-    if not exact and expected.rows > LONG_TABLE_ROWS:
-        rows, sample = f"(FROM {rows} {_COUNTED_SAMPLE})", ""
-    else:  # a sample of hashes is small, however long the values are
-        sample = "" if exact else _COUNTED_SAMPLE
-    hashes = f"(FROM (SELECT attrudf_hash_or_null(COLUMNS(*)) FROM {rows}) {sample})"
+    hashes = f"(SELECT attrudf_hash_or_null(COLUMNS(*)) FROM {rows})"
     pairs = f"{hashes} UNPIVOT INCLUDE NULLS ({_HASH} FOR {_NAME} IN (COLUMNS(*)))"
-    repeats = (
-        f"(SELECT {_NAME}, count(*) AS all_rows, count({_HASH}) AS filled FROM {pairs}"
-        f" WHERE {_NAME} != '{_FILLER}' GROUP BY {_NAME}, {_HASH})"
-    )
     return (
-        f"(SELECT {_NAME}, sum(all_rows), sum(filled), count_if(filled > 0), count_if(filled = 1),"
-        f" count_if(filled = 2) FROM {repeats} GROUP BY 1)"
+        f"(SELECT {_NAME}, count(*), count({_HASH}), count(DISTINCT {_HASH}) FROM {pairs}"
+        f" WHERE {_NAME} != '{_FILLER}' GROUP BY 1)"
     )
 
 
@@ -208,12 +219,16 @@ class TableReader:
     def __init__(self, *, holds_all: bool = False) -> None:
         self._holds_all = holds_all
         self._readers: dict[pa.DataType, tuple[ArrowReader, list[str]]] = {}  # one for each query
+        self._hashes: list[pa.StructArray] = []
         self._failure: QueryFailed | None = None
         self._lock = threading.Lock()
         self.groups: Counter[str] = Counter()  # other than NULL, by the id of a grouped column
 
     def add(self, rows: pa.ChunkedArray) -> None:
         """A failure is kept for whoever asks for the result: a UDF's own would show a traceback."""
+        if _ARE_HASHES in rows.type.names:
+            self._hashes.extend(rows.chunks)
+            return
         if rows.type not in self._readers:
             names = [name for name in rows.type.names if name != _FILLER]
             is_counted = _REPEATS in names or _GROUP_ROWS in names
@@ -238,6 +253,17 @@ class TableReader:
             fold(name): signature
             for reader, names in self._parts()
             for name, signature in zip(names, reader.signatures(), strict=False)
+        }
+
+    def value_counts(self) -> dict[str, ValueCounts]:
+        """From the rows of `hashes_sql`, by the id of the column."""
+        if not self._hashes:
+            return {}
+        rows = pa.concat_arrays(self._hashes)
+        return {
+            fold(name): ValueCounts.of(len(rows), np.from_dlpack(rows.field(name).drop_null()))
+            for name in rows.type.names
+            if name != _ARE_HASHES
         }
 
     def texts(self) -> list[Texts]:

@@ -25,6 +25,7 @@ from attrudf.engines.duckdb.rows import (
     TableReader,
     columns_sql,
     fingerprint_sql,
+    hashes_sql,
     rows_sql,
     value_counts_sql,
 )
@@ -92,13 +93,16 @@ def _table_queries(table: NamedTable, readers: Readers) -> list[str]:
     if table.reads_rows:
         rows = name if table.only_column is None else columns_sql(name, [table.only_column])
         own_token = f"{token} || current_query_id()"  # a prepared statement runs many times
-        feeding = readers.feeding_sql(rows_sql(rows, table.expected, exact=table.exact), own_token)
+        parts = rows_sql(rows, table.expected, exact=table.exact)
+        if table.needs_counts and not table.exact:
+            parts.append(hashes_sql(rows, table.expected))
+        feeding = readers.feeding_sql(parts, own_token)
         queries.append(query("token", f"{own_token}, fed", f"({feeding})"))
         queries.append(query("row_count", "count(*)", name))
     if table.needs_fingerprint:
         queries.append(query("fingerprint", fingerprint_sql(name)))
-    if table.needs_counts:
-        counts = value_counts_sql(name, table.expected, exact=table.exact)
+    if table.needs_counts and table.exact:
+        counts = value_counts_sql(name, table.expected)
         queries.append(query("value_counts", "coalesce(list(json_array(*COLUMNS(*))), [])", counts))
     return queries
 

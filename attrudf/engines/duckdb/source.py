@@ -35,9 +35,10 @@ from attrudf.engines.duckdb.rows import (
     estimate,
     fingerprint_sql,
     first_rows_hash_sql,
+    hashes_sql,
     read_value_counts,
     rows_sql,
-    sample_by_row_id_sql,
+    samples_by_row_id_sql,
     value_counts_sql,
 )
 from attrudf.engines.duckdb.scope import OWN_SCHEMA, TEMPORARY, Path, Scope, folded
@@ -62,7 +63,7 @@ class DuckDBSource:
         self._readers = readers
         self._snapshot = snapshot
         self._has_macros = False
-        self._grouped: dict[tuple[str, str], ValueCounts] = {}  # by table id and column id
+        self._counted: dict[tuple[str, str], ValueCounts] = {}  # by table id and column id
 
     def table(self, name: Path) -> Table:
         if path := self._snapshot.paths.get(name):
@@ -140,12 +141,13 @@ class DuckDBSource:
     def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
         if not columns:
             return Reading(self.query(f"SELECT count(*) FROM {table.sql}")[0][0], [])
-        row_count, reader = self._reader(table, columns, exact=exact)
+        row_count, reader = self._reader(table, columns, exact=exact, with_hashes=not exact)
         signatures = reader.signatures()
+        self._counted |= {(table.id, i): counts for i, counts in reader.value_counts().items()}
         for column in columns:
             if column.id in reader.groups and can_group(column.data_type):
                 own, distinct = signatures[column.id], reader.groups[column.id]
-                self._grouped[table.id, column.id] = ValueCounts(own.rows, own.count, distinct)
+                self._counted[table.id, column.id] = ValueCounts(own.rows, own.count, distinct)
         return Reading(
             row_count, [signatures.get(c.id) or Signature.empty(c.kind) for c in columns]
         )
@@ -153,16 +155,15 @@ class DuckDBSource:
     def count_values(
         self, table: Table, columns: Sequence[Column], row_count: int, *, exact: bool
     ) -> Counting:
-        """A column that DuckDB grouped for `read` is counted already."""
-        grouped = [c.id for c in columns if (table.id, c.id) in self._grouped]
-        counts = {column_id: self._grouped.pop((table.id, column_id)) for column_id in grouped}
+        """`read` has counted a sample, and of every row the columns that DuckDB grouped."""
+        counted = [c.id for c in columns if (table.id, c.id) in self._counted]
+        counts = {column_id: self._counted.pop((table.id, column_id)) for column_id in counted}
         seen = self._snapshot.seen.get(table.id)
         if seen and seen.value_counts is not None:
             counts |= read_value_counts(seen.value_counts)
-        elif names := ", ".join(identifier(c.name) for c in columns if c.id not in counts):
+        elif exact and (names := [identifier(c.name) for c in columns if c.id not in counts]):
             self._define_macros()
-            rows = f"(SELECT {names} FROM {table.sql})"
-            sql = value_counts_sql(rows, Estimate(row_count), exact=exact)
+            sql = value_counts_sql(f"(SELECT {', '.join(names)} FROM {table.sql})", Estimate())
             counts |= read_value_counts(self.query(sql))
         return Counting(row_count, True, counts)
 
@@ -174,7 +175,7 @@ class DuckDBSource:
         return texts or [Texts.of([], column.kind) for column in table.columns]
 
     def _reader(
-        self, table: Table, columns: Sequence[Column], *, exact: bool
+        self, table: Table, columns: Sequence[Column], *, exact: bool, with_hashes: bool = False
     ) -> tuple[int, TableReader]:
         """The table's row count, and its rows."""
         seen = self._snapshot.seen.get(table.id)
@@ -187,12 +188,14 @@ class DuckDBSource:
         is_table = table.relation == Relation.TABLE
         expected = estimate(self._cursor, table.sql, exact=exact and is_table)
         if is_table and not exact and expected.rows > _WORTH_ROW_IDS and self._has_row_ids(table):
-            parts = [sample_by_row_id_sql(table.sql, names)]
+            common, parts = samples_by_row_id_sql(table.sql, names, with_hashes=with_hashes)
         else:
-            parts = rows_sql(f"(SELECT {names} FROM {table.sql})", expected, exact=exact)
+            common, rows = "", f"(SELECT {names} FROM {table.sql})"
+            parts = rows_sql(rows, expected, exact=exact)
+            parts += [hashes_sql(rows, expected)] if with_hashes else []
         token = self._readers.new_token(exact=exact)
         try:
-            self.query(self._readers.feeding_sql(parts, literal(token)))
+            self.query(f"{common} {self._readers.feeding_sql(parts, literal(token))}")
         finally:
             reader = self._readers.take(token)
         return expected.rows, reader
