@@ -70,11 +70,11 @@ class Candidates:
         self.table_ids |= self._named.keys()
         self._tables = {table.id: table for table in named}
         self._rewritten: set[str] = set()
-        self._looked_up = set(self._named)
+        self._looked_up, self._checked = set(self._named), set(self._named)
         # The tables to score in full. It is complete once `batches` has been read to its end.
         self.unindexed = set(self._named)
         if len(self.table_ids) <= FEW_TABLES:
-            self._look_up(self.table_ids)
+            self.refilled(self.table_ids)
             self.table_ids &= self._tables.keys()
             width = sum(len(self._tables[i].columns) for i in self.table_ids - self.unindexed)
             self.unindexed |= self.table_ids if width <= _FEW_COLUMNS else self._rewritten
@@ -116,16 +116,25 @@ class Candidates:
         for table_id, column_id in keys:
             wanted[table_id].add(column_id)
         ids = sorted(self.table_ids.intersection(wanted))
-        self._look_up(ids)
+        self.refilled(ids)
         groups = (ids[i : i + _TABLES_AT_A_TIME] for i in range(0, len(ids), _TABLES_AT_A_TIME))
         return [c for group in groups for p in self._load(group, wanted) for c in p.columns]
 
     def profiles(
-        self, table_ids: Iterable[str], columns_at_a_time: int = _COLUMNS_AT_A_TIME
+        self,
+        table_ids: Iterable[str],
+        columns_at_a_time: int = _COLUMNS_AT_A_TIME,
+        *,
+        as_stored: bool = False,
     ) -> Iterator[list[TableProfile]]:
-        """Those of the tables that still exist and have columns, a few at a time."""
+        """Those of the tables that still exist and have columns, a few at a time.
+
+        A refilled table is read anew, unless it is wanted `as_stored`.
+        """
         ids = sorted(self.table_ids.intersection(table_ids))
         self._look_up(ids)
+        if not as_stored:
+            self.refilled(ids)
         ids = [i for i in ids if i in self._tables]
         ends = accumulate(len(self._tables[i].columns) for i in ids)
         numbers = (end // min(columns_at_a_time, _COLUMNS_AT_A_TIME) for end in ends)
@@ -149,10 +158,19 @@ class Candidates:
     def _look_up(self, table_ids: Iterable[str]) -> None:
         if new := set(table_ids) - self._looked_up:
             self._looked_up |= new
-            tables = self._catalog.tables(new)
-            self._tables |= {table.id: table for table in tables}
-            profiled = [(t, self._stored[t.id]) for t in tables if t.id in self._stored]
-            self._rewritten |= self._catalog.source.rewritten(profiled)
+            self._tables |= {table.id: table for table in self._catalog.tables(new)}
+
+    def refilled(self, table_ids: Iterable[str]) -> set[str]:
+        """Those of the tables that this finds emptied or refilled. Each is checked just once."""
+        new = set(table_ids) - self._checked
+        self._checked |= new
+        self._look_up(new)
+        profiled = sorted(new & self._tables.keys() & self._stored.keys())
+        found = self._catalog.source.rewritten(
+            [(self._tables[i], self._stored[i]) for i in profiled]
+        )
+        self._rewritten |= found
+        return found
 
 
 def _narrowed(entry: Entry, column_ids: Collection[str]) -> Entry:

@@ -28,29 +28,40 @@ class RelevantTable(NamedTuple):
 
 
 def relevant(
-    candidates: Candidates, target: TableProfile, decisions: Decisions, min_relevance: float
+    candidates: Candidates,
+    target: TableProfile,
+    decisions: Decisions,
+    min_relevance: float,
+    top_k: int | None,
 ) -> list[RelevantTable]:
-    """Scores the most promising tables first, and stops at a batch in which none is relevant."""
+    """Scores the most promising tables first, and stops at a batch that adds no result."""
     wanted = Columns.of(target.columns)
     order = _by_prefilter(candidates, wanted) if len(candidates.table_ids) > FEW_TABLES else []
     decided = {table_id for _, (table_id, _), _ in decisions.about(target.table.id)}
     certain = decided | (candidates.unindexed if order else candidates.table_ids)
     order = [i for i in order if i not in certain and i != target.table.id]
+    at_a_time = _PAIRS_AT_A_TIME // max(len(wanted), 1) + 1
 
-    def score(table_ids: Iterable[str]) -> Iterator[RelevantTable]:
-        for sources in candidates.profiles(table_ids, _PAIRS_AT_A_TIME // max(len(wanted), 1) + 1):
-            yield from _score(sources, target, wanted, decisions)
+    def score(table_ids: Iterable[str], *, as_stored: bool = False) -> dict[str, RelevantTable]:
+        batches = candidates.profiles(table_ids, at_a_time, as_stored=as_stored)
+        return dict(row for own in batches for row in _score(own, target, wanted, decisions))
 
-    rows = [row for row in score(certain - {target.table.id}) if row.relevance >= min_relevance]
-    start = 0
+    def best(rows: dict[str, RelevantTable]) -> dict[str, RelevantTable]:
+        kept = (row for row in rows.items() if row[1].relevance >= min_relevance)
+        return dict(sorted(kept, key=lambda row: (-row[1].relevance, row[1].table_name))[:top_k])
+
+    rows, start = best(score(certain - {target.table.id})), 0
     while batch := order[start : start + min(max(start // 3, _FIRST_BATCH), _LARGEST_BATCH)]:
-        scored = list(score(batch))
-        kept = [row for row in scored if row.relevance >= min_relevance]
-        if scored and not kept:
+        scored = score(batch, as_stored=True)
+        has_scores = bool(scored)
+        # Looking for a refill reads the table, so only those that would be results are looked at.
+        while refilled := candidates.refilled(best(rows | scored)):
+            scored = {i: row for i, row in scored.items() if i not in refilled} | score(refilled)
+        rows = best(rows | scored)
+        if has_scores and rows.keys().isdisjoint(batch):
             break
-        rows += kept
         start += len(batch)
-    return sorted(rows, key=lambda row: (-row.relevance, row.table_name))
+    return list(rows.values())
 
 
 def _by_prefilter(candidates: Candidates, wanted: Columns) -> list[str]:
@@ -71,7 +82,7 @@ def _by_prefilter(candidates: Candidates, wanted: Columns) -> list[str]:
 
 def _score(
     sources: list[TableProfile], target: TableProfile, wanted: Columns, decisions: Decisions
-) -> Iterator[RelevantTable]:
+) -> Iterator[tuple[str, RelevantTable]]:
     columns = Columns.of([column for source in sources for column in source.columns])
     pairs, start = score_pairs(columns, wanted, network("table_pair")), 0
     target_ids = [profile.column.id for profile in target.columns]
@@ -81,5 +92,6 @@ def _score(
         decided = decision_matrix(source_ids, target_ids, between)
         best = table_confidences(pairs[start : start + len(source_ids)], decided).max(axis=0)
         relevance = round(float(best.sum()) / max(len(best), 1), 6)
-        yield RelevantTable(source.table.reference, relevance, int((best >= SUGGESTED).sum()))
+        matched = int((best >= SUGGESTED).sum())
+        yield source.table.id, RelevantTable(source.table.reference, relevance, matched)
         start += len(source_ids)

@@ -69,10 +69,16 @@ def _row(match: Match) -> TableMatch:
 
 @sql_function
 def relevant_tables(
-    catalog: Catalog, target: TableToRead, min_relevance: float = 0.1, within: Within = None
+    catalog: Catalog,
+    target: TableToRead,
+    min_relevance: float = 0.1,
+    within: Within = None,
+    top_k: int | None = None,
 ) -> list[RelevantTable]:
     """The tables that could fill the target. Relevance is the mean, over the target's columns,
     of the confidence that match_tables gives the best match."""
     check_share("min_relevance", min_relevance)
+    if top_k is not None:
+        check_count("top_k", top_k)
     profile = catalog.profile(catalog.table(target))
-    return relevant(Candidates(catalog, within), profile, Decisions(catalog), min_relevance)
+    return relevant(Candidates(catalog, within), profile, Decisions(catalog), min_relevance, top_k)

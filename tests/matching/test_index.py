@@ -81,6 +81,23 @@ def test_a_shortlist_gives_what_scoring_everything_gives(large):
     assert large.value("SELECT table_name FROM relevant_tables('branches') LIMIT 1") == "stores"
 
 
+def test_the_most_relevant_tables_are_the_first_of_all(large):
+    call = "SELECT table_name, relevance FROM relevant_tables('t7', 0{})"
+    everything, best = large.rows(call.format("")), large.rows(call.format(", top_k => 3"))
+    assert len(everything) > 50
+    assert [row.relevance for row in best] == pytest.approx(
+        [row.relevance for row in everything[:3]], abs=1e-3
+    )
+
+
+def test_a_refilled_table_is_not_relevant_for_what_it_held(large):
+    large.execute("CREATE TABLE branches AS SELECT * FROM stores")
+    call = "SELECT relevance FROM relevant_tables('branches', 0.01) WHERE table_name = 'stores'"
+    before = large.value(call)
+    large.execute("TRUNCATE stores")
+    assert max(large.column(call), default=0) < before
+
+
 def test_a_search_decodes_only_a_shortlist(duck, monkeypatch):
     make_shop(duck)
     make_many_tables(duck, 100)

@@ -7,6 +7,7 @@ from typing import Any
 import duckdb
 
 from attrudf.catalog import Catalog
+from attrudf.engines.duckdb.metadata import named_condition
 from attrudf.engines.duckdb.queries import fetch
 from attrudf.engines.duckdb.rows import LONG_TABLE_ROWS, estimate
 from attrudf.engines.duckdb.scope import OWN_SCHEMA, Scope
@@ -63,8 +64,12 @@ def with_estimates(
     tables: list[NamedTable], catalog: Catalog, cursor: duckdb.DuckDBPyConnection
 ) -> list[NamedTable]:
     """From committed tables of those names, which need not be the ones that the caller sees."""
-    sql = f"SELECT lower(table_name) FROM duckdb_tables() WHERE estimated_size > {LONG_TABLE_ROWS}"
-    long = {name for (name,) in fetch(cursor, sql)} if any(t.reads_rows for t in tables) else ()
+    names = {table.name[-1] for table in tables if table.reads_rows}
+    sql = (
+        "SELECT lower(table_name) FROM duckdb_tables()"
+        f" WHERE {named_condition(names)} AND estimated_size > {LONG_TABLE_ROWS}"
+    )
+    long = {name for (name,) in fetch(cursor, sql)} if names else ()
 
     def estimated(named: NamedTable) -> NamedTable:
         with suppress(QueryFailed, UndefinedTable):
