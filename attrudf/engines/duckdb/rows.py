@@ -122,7 +122,8 @@ def rows_sql(rows: str, expected: Estimate, *, exact: bool) -> list[str]:
         return [f"({_CUT} FROM {rows}) {'' if exact else _SAMPLE}"]
     others = columns_sql(rows, expected.grouped, excluded=True)
     counted = [_counted_sql(columns_sql(rows, [name])) for name in expected.grouped]
-    return [f"({_CUT}, 1 AS {_REPEATS} FROM {others})", *counted]
+    has_others = "len(list_value(UNPACK(typeof(COLUMNS(*))))) > 1"  # besides the filler
+    return [f"({_CUT}, 1 AS {_REPEATS} FROM {others} WHERE {has_others})", *counted]
 
 
 def hashes_sql(rows: str, expected: Estimate) -> str:
@@ -151,8 +152,8 @@ def _counted_sql(column: str) -> str:
     # The type is known only when the query is bound, and then just one side of the UNION remains.
     can_count = f"typeof(#1) ~ '{_SPELT_ONE_WAY}'"
     return (
-        f"({_CUT} FROM (SELECT #1, count(*) AS {_GROUP_ROWS} FROM {rows} WHERE {can_count}"
-        f" GROUP BY 1 UNION ALL SELECT #1, 1 FROM {rows} WHERE NOT {can_count}))"
+        f"(SELECT #1, count(*) AS {_GROUP_ROWS} FROM {rows} WHERE {can_count}"
+        f" GROUP BY 1 UNION ALL SELECT #1, 1 FROM {rows} WHERE NOT {can_count})"
     )
 
 
