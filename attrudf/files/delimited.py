@@ -81,11 +81,11 @@ class _Candidate:
     def score(self) -> float:
         """High if rows are equally long and no cell looks like several."""
         cells = [cell for row in self.regular_rows for cell in filled(row)]
-        whole = list(map(_is_one_value, cells))
+        if len(cells) <= len(self.regular_rows):  # the delimiter only ends lines
+            cells = [cell.replace(", ", ",") for cell in cells]
+        whole = fmean(list(map(_is_one_value, cells)) or [0])
         finds_values = self.value_share > 0 and self.fmt.delimiter != WHITESPACE
-        return self.regular_share * (
-            BEST_SCORE - 1 + fmean(whole or [0]) + TIE_BREAK * finds_values
-        )
+        return self.regular_share * (BEST_SCORE - 1 + whole + TIE_BREAK * finds_values)
 
 
 def _is_one_value(cell: str) -> bool:
@@ -188,6 +188,7 @@ def _is_credible(candidate: _Candidate, lines: list[str], named_as_delimited: bo
         shape = "".join("x" if len(row) == candidate.fmt.width else " " for row in candidate.rows)
         return candidate.value_share > 0 and len(shape.split()) == 1 and "xxx" in shape
     is_prose = candidate.fmt.delimiter == "," and not any(map(_UNSPLIT.search, lines))
+    is_prose |= len(candidate.regular_rows) == 1
     return not (is_prose and len(candidate.rows[0]) == 1 and candidate.value_share == 0)
 
 
@@ -312,26 +313,18 @@ def _read_ragged(data: bytes, fmt: TextFormat, quote: str) -> tuple[pa.Table, di
         regular = _read_csv(data, fmt, quote, aside)
         rows = split_rows([row.text for row in aside], fmt.separator, quote)
     except (pa.ArrowInvalid, csv.Error) as error:
-        raise LimitExceeded(
-            f"a row is longer than {MAX_ROW_BYTES // 2**20} MiB",
-            "Check the delimiter and the quotes.",
-        ) from error
+        hint = "Check the delimiter and the quotes."
+        raise LimitExceeded(f"a row is longer than {MAX_ROW_BYTES // 2**20} MiB", hint) from error
     positions = np.array([row.number - 1 for row in aside])
-    fitted = pa.table(
-        {
-            name: pa.array([row[at] if at < len(row) else "" for row in rows], pa.string())
-            for at, name in enumerate(regular.column_names)
-        }
-    )
-    ragged = dict(zip(positions.tolist(), rows, strict=True))
-    return _interleave(regular, fitted, positions), ragged
+    cells = [[row[at] if at < len(row) else "" for row in rows] for at in range(fmt.width)]
+    whole = _interleave(regular, pa.table(cells, schema=regular.schema), positions)
+    return whole, dict(zip(positions.tolist(), rows, strict=True))
 
 
 def _interleave(regular: pa.Table, fitted: pa.Table, positions: np.ndarray) -> pa.Table:
     """Put rows back at their positions, a run at a time, without copying the rest."""
     run_starts = np.flatnonzero(np.diff(positions, prepend=-2) > 1).tolist()
-    pieces = []
-    taken = 0
+    pieces, taken = [], 0
     for start, stop in zip(run_starts, [*run_starts[1:], len(positions)], strict=True):
         regular_above = int(positions[start]) - start
         pieces += [regular[taken:regular_above], fitted[start:stop]]

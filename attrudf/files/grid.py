@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum
@@ -89,8 +89,9 @@ def filled(row: Row) -> Row:
     return [cell for cell in row if cell]
 
 
-def is_rule(text: str) -> bool:
+def is_rule(row: Sequence[str]) -> bool:
     """Whether this is a line drawn under a header or above a total."""
+    text = "".join(row)
     return bool(_RULE.fullmatch(text)) and any(stroke * 3 in text for stroke in "-=_")
 
 
@@ -105,6 +106,7 @@ class Grid:
     columns: list[pa.ChunkedArray]
     # Rows with more or fewer cells than there are columns. `columns` holds what fits of them.
     ragged: dict[int, Row] = field(default_factory=dict)
+    with_floats: set[int] = field(default_factory=set)  # the columns where a workbook had some
 
     @property
     def width(self) -> int:
@@ -155,3 +157,4 @@ class Body:
 
     columns: dict[str, pa.ChunkedArray]
     positions: NDArray[np.intp]  # of the rows in the grid
+    with_floats: Collection[str]  # columns with numbers that were not text, so a point is decimal

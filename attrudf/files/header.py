@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import count, pairwise
 from statistics import fmean, median
 
@@ -25,13 +24,14 @@ from attrudf.names import fold
 SAMPLE_ROWS = 200
 # The most rows of metadata, such as "Station,A711", between the title and the header.
 MAX_METADATA_ROWS = 30
-MAX_HEADER_ROWS = 3
 
 YEARS = range(1800, 2101)
 # Enough rows to believe that a column never has another form, or another value.
 MIN_ROWS_FOR_PATTERN = 2
 MIN_ROWS_PER_CATEGORY = 4
 
+_ONLY_WORDS = "the table holds only words, so its header is a guess; the option header settles it"
+_ROW_NAMES = "the header is one name short: the first column is taken for row names; see pad_rows"
 _NAMING_WORDS = re.compile(
     r"(?:id|key|code|name|surname|title|type|own|class|category|group|label|tag|status|state"
     r"|description|comment|note|text|word|value|item|product|user|username|customer|author|email"
@@ -47,61 +47,54 @@ _UNIT = re.compile(
 )
 
 
-@dataclass
 class TableStart:
-    title: list[Row]
-    title_stop: int  # the position of the first row after the title
-    header: Row | None
-    units: Row | None
-    first_position: int  # of the data
-    types: list[CellType]  # of the columns
-
-
-class StartFinder:
-    """Works on the first rows that have content, by their positions in the file.
+    """Found from the first rows that have content, by their positions in the file.
 
     `at` and `start` are indexes into `rows`, which lacks the file's empty rows and ruled lines.
     """
 
     def __init__(self, rows: dict[int, Row], width: int, options: Options) -> None:
-        rows = {
-            position: row for position, row in rows.items() if not is_rule("".join(row))
-        } or rows
+        rows = {at: row for at, row in rows.items() if not is_rule(row)} or rows
         self.positions, self.rows = list(rows), list(rows.values())
         self.width, self.options = width, options
+        self.header: Row | None = None
+        self.notes: list[str] = []
         regular = [row for row in self.rows if self._fits_width(row)] or self.rows
         # The lower half is data, however long the title is.
         lower = regular[len(regular) // 2 :][:SAMPLE_ROWS]
         self.types = column_types(lower, width)
         self.usual_fill = median(len(filled(row)) for row in lower)
+        start, first = self._find()
+        self.title, self.title_stop = self.rows[:start], self.positions[start]
+        self.first_position = [*self.positions, self.positions[-1] + 1][first]  # of the data
 
-    def find(self) -> TableStart:
-        if self.options.title_rows is not None:
-            start = 0
-        else:
-            start = self._past_metadata(self._first_full_row())
-        has_header = self.options.header
+    def _find(self) -> tuple[int, int]:
+        """Where the table starts, and where its data does."""
+        start = 0
+        if self.options.title_rows is None:
+            full = (at for at in range(len(self.rows)) if not self._is_title(at))
+            start = self._past_metadata(next(full, 0))
+        has_header = True if self.options.header_rows else self.options.header
         if has_header is False:
             return self._without_header(start)
         if self.options.title_rows is None:
-            start = self._past_group_names(start)
+            last = 0 if self.options.header_rows else len(self.rows) - 2
+            while start < last and self._is_above_names(start):
+                start += 1
             if (above := self._header_above(start)) is not None:
                 return self._with_header(start - 1, above)
         row = self.rows[start]
         if has_header is None:
             has_header = self._is_header(start)
+            if not (set(self.types) & set(VALUE_TYPES) or any(map(is_name, row))):
+                self.notes.append(_ONLY_WORDS)
         if has_header is None:
-            raise BadFile(
-                f"cannot tell whether row {self.positions[start] + 1} is a header or data: "
-                + excerpt(", ".join(row)),
-                "Pass header=True or header=False.",
-            )
+            doubt = f"cannot tell whether row {self.positions[start] + 1} is a header or data"
+            raise BadFile(f"{doubt}: {excerpt(', '.join(row))}", "Pass header=True or False.")
         return self._with_header(start, row) if has_header else self._without_header(start)
 
     def _fits_width(self, row: Row) -> bool:
-        if len(row) >= self.width:
-            return not filled(row[self.width :])
-        return self.options.pad_rows
+        return not filled(row[self.width :]) if len(row) >= self.width else self.options.pad_rows
 
     def _is_header(self, at: int) -> bool | None:
         row = self.rows[at]
@@ -113,17 +106,13 @@ class StartFinder:
         if not self._fits_width(row) or row[0].startswith(NEVER_DATA):
             return True
         if is_comment(row) and not is_comment(self.rows[-1]):
-            return agreement(row, self.types)[0] == 0 and (
-                row[0] != "#" or len(filled(row)) < self.usual_fill
-            )
+            is_name_of_numbers = row[0] == "#" and len(filled(row)) >= self.usual_fill
+            return not (is_name_of_numbers or agreement(row, self.types)[0])
         if row[0].endswith(":") and not self.rows[-1][0].endswith(":"):
             return len(filled(row)) <= 2 and not all(cell.endswith(":") for cell in filled(row))
         is_sparse = len(filled(row)) <= self.usual_fill / 2
         # Row labels often have no name: ",count".
         return is_sparse and not (self.width == 2 and not row[0])
-
-    def _first_full_row(self) -> int:
-        return next((at for at in range(len(self.rows)) if not self._is_title(at)), 0)
 
     def _follows_gap(self, at: int) -> bool:
         return self.positions[at] > self.positions[at - 1] + 1
@@ -144,25 +133,35 @@ class StartFinder:
                 return at
         return start
 
-    def _past_group_names(self, start: int) -> int:
-        """Skip rows that name groups of columns, or the table, above the names themselves."""
-        last = min(start + MAX_HEADER_ROWS, len(self.rows) - 2)
-        while start < last and self._is_above_names(*self.rows[start : start + 2]):
-            start += 1
-        return start
-
-    def _is_above_names(self, upper: Row, lower: Row) -> bool:
+    def _is_above_names(self, at: int) -> bool:
+        """Whether the row names groups of columns, or the table."""
+        upper, lower = self.rows[at : at + 2]
+        names, others = self._over_values(upper), self._over_values(lower)
+        is_complete = len(set(filled(names))) == len(names)
         fitting, clashing = agreement(lower, self.types)
-        if fitting or not clashing or upper == lower or is_units(lower, self.types):
+        if fitting:  # years can be names too
+            return not (is_complete or clashing) and bool(self._is_header(at + 1))
+        if not clashing or upper == lower or is_units(lower, self.types):
             return False
         if len(set(filled(lower))) > len(set(filled(upper))):
             return True
         if is_name(lower[0]) and " " not in lower[0] and not is_name(upper[0]):
             return True
-        # Where no column holds words, a whole row of them cannot be data.
-        return (
-            CellType.TEXT not in self.types and clashing > 1 and agreement(upper, self.types)[1] > 0
-        )
+        if not self._cannot_be_data(lower) or not agreement(upper, self.types)[1]:
+            return False
+        are_codes = "".join(others).isupper() and not "".join(names).isupper()
+        return not is_complete or not (are_codes or CellType.TEXT in self.types)
+
+    def _over_values(self, row: Row) -> Row:
+        return [cell for cell, own in zip(row, self.types, strict=False) if own in VALUE_TYPES]
+
+    def _cannot_be_data(self, row: Row) -> bool:
+        """Words in all the columns of values. Beside a label, two may be "absent" and "ill"."""
+        cells = filled(self._over_values(row))
+        if not all(cell_type(c) is CellType.TEXT and re.search(r"[^\W\d]", c) for c in cells):
+            return False
+        has_label = len(filled(row)) > len(cells)
+        return len(set(cells)) > 2 if has_label else len(cells) > 1
 
     def _header_above(self, start: int) -> Row | None:
         """A header that looks like a title: commented out, or short of a name or two."""
@@ -170,7 +169,8 @@ class StartFinder:
             return None
         row = self.rows[start - 1]
         if is_comment(row):
-            row = [row[0].lstrip("# "), *row[1:]]
+            is_word = start == 1 and re.match(r"# \w+ \w", row[0])  # as in "# of rooms"
+            row = row if is_word else [row[0].lstrip("# "), *row[1:]]
             row = row[1:] if len(row) > self.width and not row[0] else row
         if len(filled(row)) <= max(1, self.usual_fill / 2) or agreement(row, self.types)[0]:
             return None
@@ -179,30 +179,36 @@ class StartFinder:
             labels = [other[0] for other in self.rows[start:]]
             if self.types[-1] is CellType.MISSING:
                 return [*row, ""]
-            if len(set(labels)) == len(labels) and self._starts_with_labels(labels):
+            are_labels = self.types[0] is CellType.TEXT or labels[:2] in (["0", "1"], ["1", "2"])
+            if are_labels and len(set(labels)) == len(labels):
+                self.notes.append(_ROW_NAMES)
                 return ["", *row]
         is_named = len(row) == self.width and not row[0].endswith(":")
         return row if is_named and is_header(row, self.rows[start:], self.types) else None
 
-    def _starts_with_labels(self, labels: Row) -> bool:
-        return self.types[0] is CellType.TEXT or labels[:2] == ["1", "2"]
-
-    def _with_header(self, at: int, header: Row) -> TableStart:
+    def _with_header(self, at: int, header: Row) -> tuple[int, int]:
+        first, given = at + 1, self.options.header_rows
         if not self._fits_width(header):
             raise ragged_row_error(self.positions[at], header, self.width)
-        header = (header + [""] * self.width)[: self.width]
-        has_units = at + 2 < len(self.rows) and is_units(self.rows[at + 1], self.types)
-        units = self.rows[at + 1] if has_units else None
-        first = at + 1 + has_units
-        position = self.positions[first] if first < len(self.rows) else self.positions[-1] + 1
-        return TableStart(self.rows[:at], self.positions[at], header, units, position, self.types)
+        for row in self.rows[first : at + given] if given else self.rows[first:-1]:
+            is_more = is_units(row, self.types) or self._cannot_be_data(row)
+            if not given and (row == header or not is_more):
+                break
+            line = excerpt(" ".join(filled(row)))
+            self.notes.append(f"taken for part of the header (see header_rows): {line}")
+            first += 1
+        # A cell that is merged down the header has its text in the top row only.
+        above = self.rows[at - 1] if at and not self._follows_gap(at) else []
+        if len(above) == len(header) and len(filled(above)) > 1 and not is_comment(above):
+            header = [name or upper for name, upper in zip(header, above, strict=True)]
+        self.header = (header + [""] * self.width)[: self.width]
+        return at, first
 
-    def _without_header(self, start: int) -> TableStart:
+    def _without_header(self, start: int) -> tuple[int, int]:
         # With no header to mark the start, a row above that could be data is data.
         while start and self._could_be_data(start - 1):
             start -= 1
-        position = self.positions[start]
-        return TableStart(self.rows[:start], position, None, None, position, self.types)
+        return start, start
 
     def _could_be_data(self, at: int) -> bool:
         row = self.rows[at]
@@ -221,18 +227,11 @@ class StartFinder:
 
 
 def ragged_row_error(position: int, row: Row, width: int) -> BadFile:
-    if len(row) < width:
-        size = f"{len(row)} of {width} cells"
-        remedy = "Mend the row, or pass pad_rows=True to fill short rows with NULL."
-    else:
-        size = f"{len(row)} cells, not {width}"
-        remedy = (
-            "Quote values that contain the delimiter, or pass pad_rows=True to widen the table."
-        )
+    size = f"{len(row)} of {width} cells" if len(row) < width else f"{len(row)} cells, not {width}"
     return BadFile(
         f"row {position + 1} has {size}: {excerpt(', '.join(row))}",
-        f"{remedy} If it is no part of the table, pass title_rows or footnote_rows; "
-        "if it is split wrongly, delimiter.",
+        "Mend it, or pass pad_rows=True to fill the shorter rows with NULL. If it is no part of the"
+        " table, pass title_rows or footnote_rows; if it is split wrongly, delimiter or quote.",
     )
 
 
@@ -267,20 +266,18 @@ def is_name(cell: str) -> bool:
 
 def is_units(row: Row, types: Sequence[CellType]) -> bool:
     """Whether this row, which is under a header, gives units such as kg or [m/s]."""
-    cells = [
-        (c, k) for c, k in zip(row, types, strict=False) if cell_type(c) is not CellType.MISSING
-    ]
+    cells = [own for own in zip(row, types, strict=False) if cell_type(own[0]) != CellType.MISSING]
     if not cells or any(cell_type(cell) in VALUE_TYPES for cell, _ in cells):
-        return False
+        return set(filled(row)) == {"-"}  # no column has a unit
     over_values = [cell for cell, own in cells if own in VALUE_TYPES]
     over_text = [cell for cell, own in cells if own is CellType.TEXT]
     return any(map(_UNIT.fullmatch, over_values)) and all(map(_UNIT.fullmatch, over_text))
 
 
-def column_names(header: Row | None, width: int) -> list[str]:
+def column_names(header: Row) -> list[str]:
     """Unique names, made up as DuckDB makes them where the header has none."""
-    digits = len(str(width - 1))
-    given = [" ".join(name.split()) for name in header or [""] * width]
+    digits = len(str(len(header) - 1))
+    given = [" ".join(name.split()) for name in header]
     reserved = set(map(fold, given))
     names: dict[str, str] = {}
     for position, cell in enumerate(given):

@@ -22,7 +22,7 @@ from attrudf.files.grid import (
     is_comment,
     is_rule,
 )
-from attrudf.files.header import StartFinder, TableStart, column_names, ragged_row_error
+from attrudf.files.header import TableStart, column_names, ragged_row_error
 from attrudf.files.options import LoadedFile, Options, counted, excerpt
 from attrudf.files.values import read_numbers
 
@@ -46,10 +46,8 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
     start, stop = options.title_rows or 0, grid.height - (options.footnote_rows or 0)
     inside = content[(content >= start) & (content < stop)]
     if not len(inside):
-        raise BadFile(
-            "no rows are left by title_rows and footnote_rows" if len(content) else "no data"
-        )
-    head = StartFinder(grid.rows(inside[:EDGE_ROWS]), grid.width, options).find()
+        raise BadFile("title_rows and footnote_rows leave no rows" if len(content) else "no data")
+    head = TableStart(grid.rows(inside[:EDGE_ROWS]), grid.width, options)
     inside = inside[inside >= head.first_position]
     if options.footnote_rows is None:
         stop = first_footnote(grid, grid.rows(inside[-EDGE_ROWS:]), head.types, head.first_position)
@@ -62,9 +60,11 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
     if options.footnote_rows is None and _look_like_table(footnotes):
         raise _second_table_error(grid, stop)
     loaded.title = [_as_line(row) for row in title]
-    loaded.footnotes = [_as_line(row) for row in footnotes if not is_rule("".join(row))]
-    if head.units:
-        loaded.notes.append(f"row of units left out: {excerpt(_as_line(head.units))}")
+    loaded.footnotes = [_as_line(row) for row in footnotes if not is_rule(row)]
+    loaded.notes += head.notes
+    for label, *_ in grid.rows(inside[-1:]).values():
+        if options.footnote_rows is None and _TOTAL.fullmatch(label):
+            loaded.notes.append(f"the row {label!r} is no sum, and is kept; see footnote_rows")
     left_out = _rows_that_are_not_data(grid, inside, head, options, loaded)
     empty_rows = int(inside[-1] - inside[0]) + 1 - len(inside) if len(inside) else 0
     is_double_spaced = len(inside) > 2 and (np.diff(inside) == 2).all()
@@ -74,7 +74,7 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
     elif empty_rows:
         loaded.notes.append(f"{counted(empty_rows, 'empty row')} left out")
     positions = np.setdiff1d(inside, left_out, assume_unique=True)
-    return Body(_named_columns(grid, positions, head.header, loaded), positions)
+    return _body(grid, positions, head.header, loaded)
 
 
 def _as_line(row: Row) -> str:
@@ -88,26 +88,36 @@ def _rows_that_are_not_data(
     if not len(inside):
         return []
     found = {}
-    # Only some rows are looked at: ragged ones, those after a gap, and those like the header.
+    # Only some rows are looked at: ragged ones, those after a gap or a title, and headers.
     suspects = {p: row for p, row in grid.ragged.items() if inside[0] <= p <= inside[-1]}
-    suspects |= grid.rows(inside[1:][np.diff(inside) > 1][:EDGE_ROWS])
+    after_gaps = inside[1:][np.diff(inside) > 1][:EDGE_ROWS]
+    suspects |= grid.rows(after_gaps)
+    titles = [p for p in after_gaps if len(filled(suspects[p])) == 1 < grid.width]
+    suspects |= grid.rows(np.take(inside, np.searchsorted(inside, titles) + 1, mode="clip"))
     if head.header:
         at, name = next((at, name) for at, name in enumerate(head.header) if name)
         repeats = pc.equal(grid.columns[at], name).fill_null(False).to_numpy()
         suspects |= grid.rows(inside[repeats[inside]])
     for position, row in sorted(suspects.items()):
         is_ragged = bool(filled(row[grid.width :])) or _is_short(row, head.types, options)
+        fitting, clashing = agreement(row, head.types)
         if not filled(row):
             continue
         if row == head.header and grid.width > 1:
             found[position] = "repeated header"
-        elif is_rule("".join(row)) and len(row) != grid.width:
+            # Pages and joined files repeat it too, but not below a total or a title.
+            above = grid.rows(inside[: np.searchsorted(inside, position)][-3:])
+            for at, other in above.items() if options.footnote_rows is None else ():
+                is_title = at in titles and not (is_comment(other) or is_rule(other))
+                if _TOTAL.fullmatch(other[0]) or (is_title and not agreement(other, head.types)[0]):
+                    raise _second_table_error(grid, position, at)
+        elif is_rule(row) and len(row) != grid.width:
             found[position] = "ruled line"
-        elif is_comment(row) and len(row) != grid.width and not agreement(row, head.types)[0]:
+        elif is_comment(row) and len(row) != grid.width and not fitting:
             found[position] = "comment"
         elif is_ragged:
             raise ragged_row_error(position, row, grid.width)
-        elif _starts_another_table(row, head.types) and options.footnote_rows is None:
+        elif not fitting and clashing and len(filled(row)) > 1 and options.footnote_rows is None:
             raise _second_table_error(grid, position)
     for what, group in groupby(sorted(found, key=found.__getitem__), key=found.__getitem__):
         first, *others = group
@@ -120,17 +130,17 @@ def _look_like_table(rows: list[Row]) -> bool:
     like_data = [
         not is_comment(row) and sum(cell_type(cell) in VALUE_TYPES for cell in row) > 1
         for row in rows
-        if not row[0].endswith(":") and not is_total_label(filled(row)[0])
+        if not row[0].endswith(":") and not _TOTAL.fullmatch(filled(row)[0])
     ]
     return any(upper and lower for upper, lower in pairwise(like_data))
 
 
-def _second_table_error(grid: Grid, position: int) -> BadFile:
+def _second_table_error(grid: Grid, position: int, first_stop: int = 0) -> BadFile:
     return BadFile(
         f"another table seems to start at row {position + 1}: "
         + excerpt(_as_line(grid.rows([position])[position])),
-        f"Pass footnote_rows={grid.height - position} for the first table, title_rows={position} "
-        "for the second, or title_rows=0 and footnote_rows=0 if they are one.",
+        f"Pass footnote_rows={grid.height - (first_stop or position)} for the first table, "
+        f"title_rows={position} for the second, or 0 for both if they are one.",
     )
 
 
@@ -139,14 +149,7 @@ def _is_short(row: Row, types: list[CellType], options: Options) -> bool:
     return not options.pad_rows and any(own is not CellType.MISSING for own in types[len(row) :])
 
 
-def _starts_another_table(row: Row, types: list[CellType]) -> bool:
-    fitting, clashing = agreement(row, types)
-    return not fitting and clashing > 0 and len(filled(row)) > 1
-
-
-def _named_columns(
-    grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: LoadedFile
-) -> dict[str, pa.ChunkedArray]:
+def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: LoadedFile) -> Body:
     if len(positions) and positions[-1] - positions[0] + 1 == len(positions):
         columns = [column[positions[0] : positions[-1] + 1] for column in grid.columns]
     else:
@@ -162,8 +165,9 @@ def _named_columns(
     if len(kept) < grid.width:
         loaded.notes.append(f"{counted(grid.width - len(kept), 'empty column')} left out")
     loaded.header = header and [header[at] for at in kept]
-    names = column_names(loaded.header, len(kept))
-    return {name: columns[at] for name, at in zip(names, kept, strict=True)}
+    names = dict(zip(kept, column_names(loaded.header or [""] * len(kept)), strict=True))
+    with_floats = {names[at] for at in grid.with_floats & names.keys()}
+    return Body({name: columns[at] for at, name in names.items()}, positions, with_floats)
 
 
 def first_footnote(grid: Grid, rows: dict[int, Row], types: list[CellType], start: int) -> int:
@@ -181,14 +185,10 @@ def first_footnote(grid: Grid, rows: dict[int, Row], types: list[CellType], star
     return stop
 
 
-def is_total_label(cell: str) -> bool:
-    return bool(_TOTAL.fullmatch(cell))
-
-
 def _is_note(row: Row, types: list[CellType], follows_gap: bool) -> bool:
     cells = filled(row)
     fitting, clashing = agreement(row, types)
-    if is_rule("".join(row)):
+    if is_rule(row):
         return True
     if len(types) == 1:
         return bool(_NOTE.match(cells[0])) and (follows_gap or bool(clashing))
@@ -217,23 +217,26 @@ def _starts_like_data(row: Row, types: list[CellType]) -> bool:
 
 def _is_total(grid: Grid, row: Row, types: list[CellType], above: slice) -> bool:
     """A label is not enough, for Total is also a company: the numbers must add up."""
-    words = [at for at, cell in enumerate(row[: grid.width]) if cell_type(cell) is CellType.TEXT]
-    if len(words) != 1 or not is_total_label(row[words[0]]) or grid.width == 1:
+    found = list(map(cell_type, row[: grid.width]))
+    words = [at for at, own in enumerate(found) if own is CellType.TEXT]
+    if len(words) != 1 or not _TOTAL.fullmatch(row[words[0]]) or grid.width == 1:
         return False
     if types[words[0]] in VALUE_TYPES:
         return True
-    sums = [
-        _adds_up(grid, at, slice(above.start, above.stop + 1))
-        for at, cell in enumerate(row[: grid.width])
-        if cell_type(cell) is CellType.NUMBER
-    ]
-    return any(sums)
+    numbers = [at for at, own in enumerate(found) if own is CellType.NUMBER]
+    votes = [_total_vote(grid.columns[at][above.start : above.stop + 1]) for at in numbers]
+    # "All" is a plan or a category as often as a total.
+    return set(votes) == {1} if row[words[0]].lower() == "all" else sum(votes) > 0
 
 
-def _adds_up(grid: Grid, column: int, rows: slice) -> bool:
-    cells = grid.columns[column][rows]
-    readings = read_numbers(cells.filter(pc.match_substring_regex(cells, r"\d")))
-    sums = [(pc.sum(values[:-1]).as_py(), values[-1].as_py()) for values in readings.values()]
-    return any(
-        added and math.isclose(added, total, rel_tol=TOTAL_TOLERANCE) for added, total in sums
-    )
+def _total_vote(cells: pa.ChunkedArray) -> int:
+    """1 if the last number is the sum of the others, 0 if it may be their mean, and else -1."""
+    readings = read_numbers(cells.filter(pc.match_substring_regex(cells, r"\d"))).values()
+    vote = -1 if readings else 0
+    for values in readings:
+        others, last = values[:-1], values[-1].as_py()
+        if last and math.isclose(pc.sum(others).as_py() or 0, last, rel_tol=TOTAL_TOLERANCE):
+            return 1
+        if len(others) and pc.min(others).as_py() <= last <= pc.max(others).as_py():
+            vote = 0
+    return vote

@@ -24,7 +24,7 @@ _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _JSON = (".jsonl", ".ndjson")
 DATA_SUFFIXES = (*_DELIMITED, ".txt", ".dat", ".data", *_JSON, ".parquet", ".xlsx")
 
-_PARQUET_MAGIC = b"PAR1"
+_PARQUET_MAGIC, SQLITE_MAGIC = b"PAR1", b"SQLite format 3\0"
 # A zip archive, or the older container that holds .xls and encrypted .xlsx.
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
@@ -40,10 +40,7 @@ def load_file(
     """Create a table from a CSV, TSV, space-aligned, Parquet, JSON Lines or xlsx file.
 
     Returns what was taken for title, header and footnotes. Where the file can be read in two
-    ways, raises BadFile with the option that settles it, and creates nothing.
-
-    Options: encoding, delimiter, quote, sheet, header, title_rows, footnote_rows, pad_rows,
-    decimal, date_order, missing, text_columns, replace.
+    ways, raises BadFile with the option that settles it, and creates nothing. See `Options`.
     """
     chosen = checked_options(options)
     parts = parse_reference(table_name, keep_case=True)
@@ -72,7 +69,9 @@ def _as_source(
     if path.exists() and not path.is_file():
         raise BadFile("not a regular file")
     with path.open("rb") as file:
-        magic = file.read(len(_PARQUET_MAGIC))
+        if (start := file.read(len(SQLITE_MAGIC))) == SQLITE_MAGIC:
+            raise BadFile("a SQLite database", "The command attrudf takes it as its only source.")
+        magic = start[: len(_PARQUET_MAGIC)]
         file.seek(-len(magic), os.SEEK_END)
         is_parquet = magic == file.read() == _PARQUET_MAGIC or path.suffix.lower() == ".parquet"
     if is_parquet:

@@ -46,6 +46,7 @@ class Options:
     sheet: str | None = _option(lambda value: isinstance(value, str), "the name of a sheet")
     header: bool | None = _option(*_FLAG)
     title_rows: int | None = _option(*_COUNT)
+    header_rows: int | None = _option(lambda v: type(v) is int and v > 0, "1 or more rows")
     footnote_rows: int | None = _option(*_COUNT)
     pad_rows: bool = _option(*_FLAG, default=False)
     decimal: str | None = _option(lambda value: value in (".", ","), "'.' or ','")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,15 +20,14 @@ from attrudf.files.grid import (
 )
 from attrudf.files.options import LoadedFile, Options, excerpt
 
-SAMPLE_VALUES = 50
+SAMPLE_VALUES, MANY_VALUES = 50, 30
 
 # The ways in which a column can be read, by the value of the option that would choose each.
 # A column that no option affects has one reading, under PLAIN; one that is text has none.
 Readings = dict[str, pa.ChunkedArray]
 PLAIN = ""
 
-LARGEST_EXACT_FLOAT = 2**53
-_PHONE_NUMBER = r"\+\d{8,}"
+EXACT_DIGITS, DECIMAL_DIGITS = 15, 38  # that a double always keeps, and that a decimal can
 # Identifiers and addresses, such as 123.456.789, are all of one length; amounts are not.
 _GROUPED_CODE = r"\d{1,3}(?:[. ]\d{3}){2,}"
 
@@ -39,13 +39,7 @@ _ISO_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.tim
 _MONTH_NUMBERS = {"sept": "9"} | {
     name[:size]: str(at) for at, name in enumerate(spellings.MONTHS, 1) for size in (3, None)
 }
-_DIGITS_OF_EITHER_WIDTH = f"[-+.,:/ 0-9{spellings.FULL_WIDTH}]+"
-_OPTION_MEANINGS = {
-    ".": "a decimal point",
-    ",": "a decimal comma",
-    "dmy": "the day first",
-    "mdy": "the month first",
-}
+_WIDE_DIGITS = f"[-+.,:/ 0-9{spellings.FULL_WIDTH}]+"  # or narrow ones
 
 
 def sample_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -106,12 +100,14 @@ def _written_pattern(mark: str) -> str:
 
 
 def _are_codes(cells: pa.ChunkedArray) -> bool:
-    from_zero = cells.filter(pc.starts_with(cells, "0"))
-    if any_true(pc.match_substring_regex(from_zero, r"^0[\dxX]")):
+    """Leading zeros, telephone numbers and their like, and 12E3 where no number has a fraction."""
+    if any_true(pc.match_substring_regex(cells, r"^[-+]?0[\dxX]|^\+[\d ]{8,}$")):
         return True
     if all_match(cells, _GROUPED_CODE):
         return len(pc.unique(pc.binary_length(cells).drop_null())) == 1
-    return all_match(cells, _PHONE_NUMBER) or all_match(cells, r"\(\d+\)|\d+-")
+    if any_true(matches(cells, r"\d+[eE]\d+")):
+        return not any_true(pc.match_substring_regex(cells, "[-.,]"))
+    return all_match(cells, r"\+[\d ]+") or all_match(cells, r"\(\d+\)|\d+-")
 
 
 def _numbers_by_mark(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
@@ -135,11 +131,41 @@ def _plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     if all_match(cells, r"[-+]?\d+"):
         return cast_or_none(pc.ascii_ltrim(cells, "+"), pa.int64())
     values = cast_or_none(cells, pa.float64())
-    if values is None:
+    if values is None or _has_twins(cells):
         return None
-    # Long identifiers would lose digits, and 12E4567 is a code, not infinity.
-    huge = cells.filter(pc.greater_equal(pc.abs(values), float(LARGEST_EXACT_FLOAT)))
-    return None if any_true(matches(huge, r"[-+]?\d+|\d+[eE]\d{3,}")) else values
+    is_long = matches(cells, rf".{{{EXACT_DIGITS + 1},}}|.*[eE][-+]?\d{{3,}}")
+    long, printed = cells.filter(is_long), values.filter(is_long).cast(pa.string())
+    if all(fits_double(cell.as_py()) for cell in long.filter(pc.not_equal(long, printed))):
+        return values
+    scale = min(_most_decimals(cells), DECIMAL_DIGITS)
+    fits = all_match(cells, rf"[-+]?\d{{0,{DECIMAL_DIGITS - scale}}}(\.\d{{0,{scale}}})?")
+    return cells.cast(pa.decimal128(DECIMAL_DIGITS, scale)) if fits else None
+
+
+def fits_double(text: str) -> bool:
+    """Whether the nearest double, printed with as many digits, gives the same number."""
+    if str(float(text)) == text:  # the quick way
+        return True
+    digits = len(re.sub(r"[eE].*|\D", "", text).strip("0"))
+    return Decimal(f"{float(text):.{max(digits - 1, 0)}e}") == Decimal(text)
+
+
+def _most_decimals(cells: pa.ChunkedArray) -> int:
+    return pc.max(pc.binary_length(pc.replace_substring_regex(cells, r"^[^.]*\.?", ""))).as_py()
+
+
+def _has_twins(cells: pa.ChunkedArray) -> bool:
+    """Whether values would merge that may be different codes, such as 345.1 and 345.10."""
+    padded = pc.unique(cells.filter(pc.ends_with(cells, "0")))
+    padded = padded.filter(pc.and_(matches(padded, r"[^.]*\.\d+"), matches(padded, ".*[1-9].*")))
+    bare = pc.unique(pc.replace_substring_regex(padded, r"\.?0+$", ""))
+    if len(bare) == len(padded) and not any_true(pc.is_in(cells, bare)):
+        return False
+    # Measurements may be padded in some rows only: many recur, and the last place is never used.
+    distinct = pc.unique(cells).drop_null()
+    longest = distinct.filter(matches(distinct, rf".*\.\d{{{_most_decimals(distinct)}}}"))
+    is_padding = all_match(longest, ".*0") and not all_match(longest, r".*\.10")  # as in versions
+    return not (is_padding and MANY_VALUES <= len(distinct) < pc.count(cells).as_py())
 
 
 def read_dates(cells: pa.ChunkedArray) -> Readings:
@@ -204,11 +230,10 @@ def typed_table(body: Body, options: Options, loaded: LoadedFile) -> pa.Table:
         if name not in body.columns:
             hint = did_you_mean(name, body.columns, f"The columns are {', '.join(body.columns)}.")
             raise InvalidArgument(f"text_columns names {name!r}, which is not a column", hint)
-    columns = in_parallel(
-        lambda item: _read_column(item[0], item[1], options), body.columns.items()
-    )
+    columns = in_parallel(lambda own: _read_column(own, body.columns[own], options), body.columns)
     # A column with one reading, such as 13/02/2024, settles those with two, such as 01/02/2024.
-    settled = {next(iter(column.readings)) for column in columns if len(column.readings) == 1}
+    written = (column.readings for column in columns if column.name not in body.with_floats)
+    settled = {next(iter(readings)) for readings in written if len(readings) == 1}
     typed = {}
     for column in columns:
         if len(column.readings) > 1:
@@ -242,15 +267,10 @@ def _read_column(name: str, cells: pa.ChunkedArray, options: Options) -> _Column
 
 
 def _with_ascii_digits(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if (
-        not sample_matches(cells, _DIGITS_OF_EITHER_WIDTH)
-        or pc.all(pc.string_is_ascii(cells)).as_py()
-    ):
+    if not sample_matches(cells, _WIDE_DIGITS) or pc.all(pc.string_is_ascii(cells)).as_py():
         return cells
     # Only these cells, since NFKC would also turn 10² into 102.
-    return pc.if_else(
-        matches(cells, _DIGITS_OF_EITHER_WIDTH), pc.utf8_normalize(cells, "NFKC"), cells
-    )
+    return pc.if_else(matches(cells, _WIDE_DIGITS), pc.utf8_normalize(cells, "NFKC"), cells)
 
 
 def _choose_reading(
@@ -262,8 +282,7 @@ def _choose_reading(
     at = pc.index(pc.not_equal(*column.readings.values()), True).as_py()
     example = column.text[at].as_py()
     has_point = option == "decimal" and "." in example
-    # Workbooks and JSON hold real numbers, which come here written with a point.
-    if has_point and loaded.delimiter is None:
+    if has_point and column.name in body.with_floats:
         return column.readings["."]
     if chosen := getattr(options, option):
         return column.readings[chosen]
@@ -278,29 +297,25 @@ def _choose_reading(
         raise BadFile(
             f"{example!r} in row {body.positions[at] + 1}, column {column.name!r}, could be "
             f"{column.readings[first][at]} or {column.readings[second][at]}",
-            f"Pass {option}={first!r} for {_OPTION_MEANINGS[first]}, "
-            f"or {option}={second!r} for {_OPTION_MEANINGS[second]}.",
+            f"Pass {option}={first!r} for the first, or {option}={second!r} for the second.",
         )
     values = column.readings[evidence.pop()]
-    loaded.notes.append(
-        f"{example!r} in column {column.name!r} is read as {values[at]}; "
-        f"the option {option} can change that"
-    )
+    where = f"{example!r} in column {column.name!r}"
+    loaded.notes.append(f"{where} is read as {values[at]}; the option {option} can change that")
     return values
 
 
 def _note_stray_text(column: _Column, body: Body, loaded: LoadedFile) -> None:
-    """Say why a column that starts with numbers or dates is text."""
-    sample = sample_of(column.text).to_pylist()
+    """Say why a column that starts with numbers or dates is text, or that it is in quotes."""
+    sample, name = sample_of(column.text).to_pylist(), repr(column.name)
+    if loaded.delimiter is not None and sample_matches(column.text, "'.*'"):
+        loaded.notes.append(f'column {name} is in single quotes; quote="\'" removes them')
     if sum(cell_type(cell) in VALUE_TYPES for cell in sample) <= len(sample) / 2:
         return
-    is_stray = pc.and_(
-        pc.invert(pc.is_in(column.text, pa.array(MISSING_AMONG_VALUES))),
-        pc.invert(pc.match_substring_regex(column.text, r"^[-+\d.,:/ eET]*$")),
-    )
-    at = pc.index(is_stray, True).as_py()
-    if at >= 0:
-        loaded.notes.append(
-            f"column {column.name!r} is text because of {excerpt(column.text[at].as_py())!r} "
-            f"in row {body.positions[at] + 1}"
-        )
+    is_missing = pc.is_in(column.text, pa.array(MISSING_AMONG_VALUES))
+    is_value = pc.or_(is_missing, matches(column.text, r"[-+\d.,:/ eET]*"))
+    if (at := pc.index(is_value, False).as_py()) >= 0:
+        stray = f"{excerpt(column.text[at].as_py())!r} in row {body.positions[at] + 1}"
+        loaded.notes.append(f"column {name} is text because of {stray}")
+    elif all_match(column.text, r"-?\d*[.,]?\d+") and any_true(matches(column.text, ".*[.,].*")):
+        loaded.notes.append(f"column {name} is text: as numbers, values would change or merge")

@@ -1,6 +1,8 @@
 """Parquet, JSON Lines and workbooks, and what load_file does to the database."""
 
+import zipfile
 from datetime import date, datetime
+from decimal import Decimal
 
 import duckdb
 import openpyxl
@@ -61,6 +63,18 @@ def test_json_lines(connection, tmp_path):
     ]
 
 
+def test_json_keeps_its_digits_and_its_keys(connection, tmp_path):
+    path = tmp_path / "data.jsonl"
+    path.write_text(
+        '[{"x": 0.30000000000000004, "sum": 98765432109876543.21, "at": {"k": 1}, "v": true},\n'
+        ' {"x": 2, "sum": 0.5, "at": {"K": 2}, "v": 1.5, "V": "z"}]'
+    )
+    assert rows_of(connection, path) == [
+        (0.1 + 0.2, Decimal("98765432109876543.21"), {"k": 1, "K": None}, "true", None),
+        (2, Decimal("0.5"), {"k": None, "K": 2}, "1.5", "z"),
+    ]
+
+
 def test_comments_among_json_lines(connection, tmp_path):
     path = tmp_path / "data.jsonl"
     path.write_text('```json\n// exported\n{"url": "http://a/#b"}\n# more\n{"url": "#c"}\n```\n')
@@ -90,13 +104,34 @@ def test_a_sheet_with_a_title_and_a_total(connection, tmp_path):
     ]
 
 
-def test_zeros_that_a_format_shows_are_kept(connection, tmp_path):
+@pytest.mark.parametrize(
+    ("cell_format", "shown"),
+    [("00000", "00123"), ("[$-407]00000;@", "00123"), (r"000\-000", "000123"), ("#,##0.00", 123)],
+)
+@pytest.mark.parametrize(
+    "flaw",
+    [(b"", b""), (b'ref="A1:D1201"', b'ref="A1"'), (b"<fill><patternFill /></fill>", b"<fill/>")],
+)
+def test_zeros_that_a_format_shows_are_kept(connection, tmp_path, cell_format, shown, flaw):
     book = openpyxl.Workbook()
-    for row in [[None, "zip", "n"], [None, 123, 1], [None, 12345, 2]]:
-        book.active.append(row)
-    book.active["B2"].number_format = "00000"
-    book.save(tmp_path / "book.xlsx")
-    assert rows_of(connection, tmp_path / "book.xlsx") == [("00123", 1), ("12345", 2)]
+    sheet = book.create_sheet("Places")
+    for row in [[None, None, "zip", "n"], *[[None, None, 123, 1]] * 1200]:
+        sheet.append(row)
+    sheet["C1201"].number_format = cell_format
+    book.save(tmp_path / "sound.xlsx")
+    with zipfile.ZipFile(tmp_path / "sound.xlsx") as sound:
+        parts = {name: sound.read(name) for name in sound.namelist()}
+    assert any(flaw[0] in part for part in parts.values())
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as flawed:
+        for name, part in parts.items():
+            flawed.writestr(name, part.replace(*flaw))
+    assert rows_of(connection, tmp_path / "book.xlsx")[-2:] == [(type(shown)(123), 1), (shown, 1)]
+
+
+def test_numbers_typed_as_text_follow_their_neighbours(connection, tmp_path):
+    rows = [["price", "units", "weight"], ["1.200,50", "4.100", 1.234], ["7,25", 900, 2.345]]
+    expected = [(1200.5, 4100, 1.234), (7.25, 900, 2.345)]
+    assert rows_of(connection, workbook(tmp_path, S=rows)) == expected
 
 
 def test_several_sheets_need_a_choice(connection, tmp_path):
@@ -118,8 +153,10 @@ def test_several_sheets_need_a_choice(connection, tmp_path):
         ("binary.dat", bytes(range(256)), "not text"),
         ("cut.parquet", b"PAR1abc", "as Parquet"),
         ("cut.xlsx", b"PK\x03\x04abc", "workbook"),
-        ("cut.jsonl", b'{"a": 1}\n{"a":', "line 2, column 6"),
-        ("typo.jsonl", b'# made by hand\n{"a": 1}\n{"a": x}\n{"a": 3}\n', "line 3, column 7"),
+        ("cut.jsonl", b'{"a": 1}\n{"a":', "line 2 column 6"),
+        ("typo.jsonl", b'# made by hand\n{"a": 1}\n{"a": x}\n{"a": 3}\n', "line 3 column 7"),
+        ("list.jsonl", b'{"a": 1}\n7', "line 2"),
+        ("shop.csv", b"SQLite format 3\0" + bytes(100), "SQLite database"),
         ("day.jsonl", b'{"a": "01-02-2024"}', "date_order"),
     ],
 )

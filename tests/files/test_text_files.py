@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 from datetime import date, datetime, time
+from decimal import Decimal
 
 import duckdb
 import pytest
@@ -59,6 +60,7 @@ TWINS = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without its mark": CLEAN.encode("utf-16-le"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "separate accents": CLEAN.replace("é", "e\u0301"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -83,8 +85,12 @@ TWINS = {
     "long title": "Words about the prices\n" * 60 + CLEAN,
     "padded details": "Prices,,,,\nStation:,A711,,,\nHeight,863,,,\n" + CLEAN,
     "group names": "Who,,What,When,\n" + CLEAN,
+    "several rows of group names": ",,Sales,Sales,Sales\n,,North,North,North\n" * 3 + CLEAN,
+    "a name merged down the header": "id,Who,What,What,What\n" + CLEAN.removeprefix("id"),
+    "codes below the names": HEADER + "\nV1,V2,V3,V4,V5\n" + BODY,
     "commented header": "# Prices, by day\n# " + CLEAN,
     "units": HEADER + "\n,,EUR,,\n" + BODY,
+    "dashes for units": HEADER + "\n,,-,-,\n" + BODY,
     "comment among rows": CLEAN.replace("\n3", "\n# checked\n3"),
     "repeated header": CLEAN.replace("\n3", f"\n{HEADER}\n3"),
     "footnotes": CLEAN + "\nSource: a survey, 2024\nPrices are rounded,,,,\n",
@@ -165,6 +171,14 @@ def test_the_report_accounts_for_what_is_left_out(load):
         ),
         ("sep=,\namount\n1.5\n2\n", ["amount"], 2),
         ("Where,What\ncity,sales\nOslo,7\nRome,8\n", ["city", "sales"], 2),
+        ("# of beds,ward\n3,East\n2,West\n", ["# of beds", "ward"], 2),
+        ("Year,Oil,Gas\nCDID,K22A,L2KL\n2001,1.5,2\n2002,2.5,3\n", ["Year", "Oil", "Gas"], 2),
+        ("land,Sales,Sales\n,2019,2020\nFR,5,6\nDE,7,8\n", ["land", "2019", "2020"], 2),
+        ("who,may,june\nAl,absent,ill\nBo,3,4\nCy,4,5\n", ["who", "may", "june"], 3),
+        ("tier,seats,fee\nS,1,10\nM,4,30\nAll,5,35\n", ["tier", "seats", "fee"], 3),
+        ("firm,n,m\nBP,5,1\nShell,6,2\nTotal,11,90\n", ["firm", "n", "m"], 3),
+        ("firm,n,mean\nBP,5,1\nShell,6,2\nTotal,11,1.5\n", ["firm", "n", "mean"], 2),
+        ("comment\ngood\nslow;rude\n", ["comment"], 2),
         ("a,b\n", ["a", "b"], 0),
         ("1,2\n", None, 1),
     ],
@@ -180,6 +194,21 @@ def test_header_and_data_are_told_apart(load, text, header, row_count):
         (["007", "12"], None),
         (["0x1F", "0x20"], None),
         (["+4915112345", "+4915112346"], None),
+        (["+49", "+1"], None),
+        (["+49 301 234", "17"], None),
+        (["-007", "12"], None),
+        (["12"] * 60 + ["3E5"], None),
+        (["250.1", "250.10", "250.1"], None),
+        (["250", "250.0", "250.1"], None),
+        ([f"{a}.{b}" for a in range(1, 5) for b in range(1, 11)] * 2, None),
+        ([f"{n}.5" for n in range(40)] * 2 + ["3.50"], [n + 0.5 for n in range(40)] * 2 + [3.5]),
+        (["0", "0.00", "1.50", "2"], [0, 0, 1.5, 2]),
+        (["1e3", "2.5"], [1000, 2.5]),
+        (["0.30000000000000004", "1.000000000000000056e-01"], [0.1 + 0.2, 0.1]),
+        (["9007199254740993", "0.5"], [Decimal("9007199254740993"), Decimal("0.5")]),
+        (["98,765,432,109,876,543.21"], [Decimal("98765432109876543.21")]),
+        (["1" * 30 + ".5", "0." + "3" * 30], None),
+        (["1.5e-400", "1.5"], None),
         (["12345678901234567890", "1"], None),
         (["123.456.789", "987.654.321"], None),
         (["$5", "€6"], None),
@@ -238,7 +267,11 @@ def test_quotes(load, text, value):
         ('id,t\n1,"abc\n2,def\n3,ghi\n', "line 2 has a quote", {"quote": ""}, (1, '"abc')),
         ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n", "start at row 5", {"title_rows": 4}, (5, 6)),
         ("a,b\n1,2\n3,4\n\nc,d,e\n5,6,1\n7,8,2\n", "start at row 5", {"footnote_rows": 3}, (1, 2)),
-        ("a,b\n1,2\n".encode("utf-16-le"), "not text", {"encoding": "utf-16-le"}, (1, 2)),
+        ("a,b\nx,1\ny,2\nTotal,3\na,b\nz,5\n", "start at row 5", {"title_rows": 4}, ("z", 5)),
+        ("a,b\nx,1\n,\nMay,\na,b\nz,5\n", "start at row 5", {"footnote_rows": 3}, ("x", 1)),
+        ("a,b\nx,1\n,\nMay,\nc,d\nz,5\ny,6\n", "start at row 5", {"title_rows": 4}, ("z", 5)),
+        ("a,b,c\n1,2\n3,4\n", "row 1 has 3 cells", {"pad_rows": True}, (1, 2, None)),
+        ("a,b\n1,x\0\0\0\n", "not text", {"encoding": "utf-8"}, (1, "x")),
     ],
 )
 def test_a_refusal_names_the_option_that_settles_it(load, text, cause, options, first_row):
@@ -246,6 +279,51 @@ def test_a_refusal_names_the_option_that_settles_it(load, text, cause, options, 
         load(text)
     assert next(iter(options)) in refusal.value.hint
     assert load(text, **options)[1][0] == first_row
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "guessed", "settled"),
+    [
+        ("a,b\n1,x,7\n2,y,8\n", {"pad_rows": True}, ("column0", 1, 2), ("a", 1, 2)),
+        ("'a',1\n'b',2\n", {"quote": "'"}, ("column0", "'a'", 2), ("column0", "a", 2)),
+        ("a,b\nLO,LO\n1,2\n3,4\n", {"header_rows": 1}, ("a", 1, 2), ("a", "LO", 3)),
+        ("a,b\nx,1\ny,2\nTotal,9\n", {"footnote_rows": 1}, ("a", "x", 3), ("a", "x", 2)),
+        ("Al,Rome\nBo,Rome\n", {"header": True}, ("column0", "Al", 2), ("Al", "Bo", 1)),
+    ],
+)
+def test_a_guess_names_the_option_that_changes_it(load, text, options, guessed, settled):
+    report, rows = load(text)
+    assert (report.columns[0], rows[0][0], len(rows)) == guessed
+    assert next(iter(options)) in report.notes[0]
+    report, rows = load(text, **options)
+    assert (report.columns[0], rows[0][0], len(rows)) == settled
+
+
+@pytest.mark.parametrize(
+    ("encoding", "places"),
+    [
+        ("cp1251", ["Новосибирск", "Екатеринбург", "Омск"]),
+        ("cp1253", ["Θεσσαλονίκη", "Αθήνα", "Πάτρα"]),
+        ("cp1250", ["Łódź", "Białystok", "Częstochowa"]),
+        ("cp932", ["さいたま市", "東京都", "大阪府"]),
+        ("cp1252", ["LÜBECK", "MÜNCHEN", "SAARBRÜCKEN"]),
+    ],
+)
+def test_legacy_encodings(load, encoding, places):
+    text = "id,place\n" + "".join(f"1,{place}\n" for place in places)
+    assert load(text.encode(encoding))[1] == [(1, place) for place in places]
+
+
+def test_the_last_byte_counts_for_the_encoding(load):
+    text = "id,place\n" + "1,Oslo\n" * 40_000 + "2,Köln\n"
+    assert load(text)[1][-1] == load(text.encode("cp1252"))[1][-1] == (2, "Köln")
+    with pytest.raises(BadFile, match="byte 280013"):
+        load(text.encode("cp1252"), encoding="utf-8")
+
+
+def test_a_mark_at_the_end_of_each_line_is_no_delimiter(load):
+    assert load("7, ab;\n8, cd;\n")[1] == [(7, "ab;"), (8, "cd;")]
+    assert load("price;\n1,5;\n2,5;\n")[1] == [(1.5,), (2.5,)]
 
 
 def test_other_columns_settle_what_is_ambiguous(load):
