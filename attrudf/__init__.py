@@ -7,13 +7,18 @@ from attrudf.errors import Error
 
 if TYPE_CHECKING:
     from attrudf.files import load_file
+    from attrudf.frames import classify, keys, match
     from attrudf.plugin.duckdb import connect, register
 
-__all__ = ["Error", "connect", "load_file", "register"]
+__all__ = ["Error", "classify", "connect", "keys", "load_file", "match", "register"]
 __version__ = "0.2.0"
 
 # Imported on first use: the PostgreSQL server loads this package, and has no DuckDB.
-_HOMES = {"connect": "plugin.duckdb", "register": "plugin.duckdb", "load_file": "files"}
+_HOMES = {
+    **dict.fromkeys(("connect", "register"), "plugin.duckdb"),
+    **dict.fromkeys(("classify", "keys", "match"), "frames"),
+    "load_file": "files",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from attrudf.catalog.imports import Imports
 from attrudf.catalog.reading import read_columns
 from attrudf.engines import Source, Store
 from attrudf.errors import InvalidName, NotReady, QueryFailed, UndefinedSchema, UndefinedTable
-from attrudf.names import literal, parse_column_reference, parse_reference, reference
+from attrudf.names import Dialect, literal, parse_column_reference, parse_reference, reference
 from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
@@ -169,8 +169,28 @@ class Catalog:
 
     def nothing_to_search(self, within: Sequence[str] | None) -> NotReady:
         schema = within[-1] if within else reference(self.source.default_schema())
-        return NotReady(
-            "there is nothing to search: no table has been profiled"
-            + (f" in {', '.join(within)}" if within else ""),
-            f"Run CALL profile_schema({literal(schema)}) first.",
-        )
+        hint = f"Run CALL profile_schema({literal(schema)}) first."
+        if frames := self._temporary_in_duckdb():
+            hint += (
+                " It reads no data frame or temporary table: for each of those,"
+                f" run CALL profile_table({literal(frames[0].reference)})."
+            )
+        where = f" in {', '.join(within)}" if within else ""
+        return NotReady(f"there is nothing to search: no table has been profiled{where}", hint)
+
+    def tables_to_read(self, schema: str) -> list[Table]:
+        """For a call on a whole schema, which must not pass over all the user's data in silence."""
+        tables = self.source.schema_tables(parse_reference(schema))
+        if all(table.is_temporary for table in tables) and (frames := self._temporary_in_duckdb()):
+            name = frames[0].reference
+            raise NotReady(
+                f"a call on a schema cannot read the data frame or temporary table {name}",
+                f"Profile each with CALL profile_table({literal(name)}). To test keys and links,"
+                " pass the frames to attrudf.keys in Python, or copy them with CREATE TABLE.",
+            )
+        return tables
+
+    def _temporary_in_duckdb(self) -> list[Table]:
+        """DuckDB shows their rows only to a statement that names them."""
+        is_duckdb = self.source.dialect == Dialect.DUCKDB
+        return self.source.schema_tables(("temp", "main")) if is_duckdb else []

@@ -17,6 +17,7 @@ from platformdirs import user_data_path
 
 from attrudf.catalog.decisions import RecordedColumn
 from attrudf.catalog.imports import Imports
+from attrudf.database_files import is_duckdb_file
 from attrudf.engines import (
     BASELINES,
     DECISION,
@@ -176,13 +177,6 @@ class LocalStore(DuckDBStore):
             else:
                 return None
         return replace(note, places=tuple(places))
-
-
-def is_duckdb_file(path: str | Path) -> bool:
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return False
-    with open(path, "rb") as file:
-        return file.read(12)[8:] == b"DUCK"
 
 
 def _notes(store: DuckDBStore) -> list[Note]:

@@ -29,7 +29,7 @@ _PIPE_CLOSED = 141
 def attrudf() -> None:
     """Tells you what your columns are, from their values.
 
-    A SOURCE is a PostgreSQL URL, a DuckDB file, data files, or a folder of them.
+    A SOURCE is a PostgreSQL URL, a DuckDB or SQLite file, data files, or a folder of them.
 
     \b
     attrudf demo

@@ -34,6 +34,7 @@ _review_option = click.option(
     help="Also write the suggestions to a new CSV file, to fill in for `decisions --load`.",
 )
 _HAS_DRIFTED = 4  # the exit code of match --strict
+_CHANGING = {"INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP"}  # types of statement
 _NO_MATCH = "No column matches. To see the nearest, pass --min-confidence 0."
 
 
@@ -641,14 +642,16 @@ def sql(database: Database, statement: str, format_name: str) -> None:
     if database.connection is None:
         raise InvalidArgument("attrudf sql does not run on PostgreSQL", "Use psql there.")
     database.check_no_tables_named()
-    if database.has_data_files and database.named:
+    if database.is_copy and database.paths:
         database.profile(database.all_tables())
     if statement == "-":
         statement = sys.stdin.read()
     connection = register(database.connection, progress=database.catalog.progress)
-    if not connection.extract_statements(statement):
+    if not (types := {own.type.name for own in connection.extract_statements(statement)}):
         raise click.UsageError("the statement is empty")
     rows = fetch(connection, statement)
+    if database.is_copy and database.paths and types & _CHANGING and "COPY" not in types:
+        tell("That changed a copy in memory, and no file. To save a table, use COPY ... TO.")
     database.save()
     columns = [name for name, *_ in connection.description]
     if columns != ["Success"]:  # DuckDB's result for a statement that has none

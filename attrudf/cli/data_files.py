@@ -11,9 +11,9 @@ from typing import Any, get_args, get_type_hints
 import duckdb
 
 from attrudf.catalog.changes import digest
-from attrudf.catalog.local import LocalStore, Owner
+from attrudf.catalog.local import Owner
 from attrudf.cli.database import Database, SourceArguments
-from attrudf.cli.embedded import as_database
+from attrudf.cli.embedded import as_database, with_local_catalog
 from attrudf.cli.output import PROGRESS, some, tell
 from attrudf.errors import BadFile, Error, InvalidArgument, as_error
 from attrudf.files import DATA_SUFFIXES, LoadedFile, load_file
@@ -41,18 +41,10 @@ def open_files(given: SourceArguments) -> Iterator[Database]:
         in_order = (loaded.get(os.path.realpath(file)) for file in files)
         database.file_tables = [table for table in in_order if table]
         database.table_arguments, database.paths = tables, files
-        # The tables are new each time, so the catalog is rebuilt beside them, where SQL finds it.
-        source = database.catalog.source
-        ids = {reference(table.name): table.id for table in source.schema_tables(("main",))}
-        by_path = {visible(path): ids[table] for path, table in loaded.items()}
         watched = digest(*sorted(map(os.path.abspath, given.words))) if given.watches else ""
-        owner = Owner("data files", "files", file_tables=by_path, watched=watched)
-        store = LocalStore(connection.cursor(), source, owner, given.catalog)
-        database.save = store.save
-        try:
+        owner = Owner("data files", "files", watched=watched)
+        with with_local_catalog(database, owner, loaded, given.catalog):
             yield database
-        finally:
-            store.save()
 
 
 def tell_what_was_set_aside(loaded: LoadedFile) -> None:
@@ -98,7 +90,7 @@ def files_and_tables(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
         if not os.path.exists(path):
             raise BadFile(
                 f"{path}: no such file or folder",
-                "Give a data file, a folder, a DuckDB file, or a postgresql:// URL.",
+                "Give a data file, a folder, a DuckDB or SQLite file, or a postgresql:// URL.",
             )
     files = [file for path in map(Path, paths) for file in _data_files(path)]
     return files, list(arguments[len(paths) :])

@@ -12,9 +12,9 @@ from typing import Any
 import duckdb
 
 from attrudf.catalog import Catalog, verification
-from attrudf.catalog.local import is_duckdb_file
 from attrudf.catalog.profiling import profile_one, refresh
 from attrudf.cli.output import PROGRESS, Result, complain, some, tell
+from attrudf.database_files import is_duckdb_file, is_sqlite_file
 from attrudf.errors import Error, InvalidArgument, NotReady
 from attrudf.names import parse_reference, reference
 from attrudf.operations import OPERATIONS
@@ -44,6 +44,7 @@ class Database:
     connection: duckdb.DuckDBPyConnection | None = None  # None on PostgreSQL
     paths: list[Path] = field(default_factory=list)  # the files that hold the tables
     file_tables: list[str] | None = None  # the tables made of data files; None for a database
+    is_copy: bool = False  # its tables were loaded into memory, and end with the command
     save: Callable[[], None] = lambda: None  # makes what was stored in the catalog last
     refusal: Error | None = None  # why nothing can be recorded here
     is_complete: bool = True  # False once something could not be read
@@ -153,7 +154,7 @@ def open_database(given: SourceArguments) -> Iterator[Database]:
 def _open(given: SourceArguments) -> AbstractContextManager[Database]:
     """Each kind of source imports its own libraries, which takes longer than most answers."""
     first, *rest = given.words or [""]
-    if any(map(_is_postgres, rest)) or any(map(is_duckdb_file, rest)):
+    if any(_is_postgres(word) or is_duckdb_file(word) or is_sqlite_file(word) for word in rest):
         raise InvalidArgument(
             "a database must be the first argument, and the only source",
             "To work across sources, see attrudf export and attrudf import.",
@@ -166,6 +167,10 @@ def _open(given: SourceArguments) -> AbstractContextManager[Database]:
         from attrudf.cli.embedded import open_duckdb
 
         return open_duckdb(given)
+    if is_sqlite_file(first):
+        from attrudf.cli.sqlite import open_sqlite
+
+        return open_sqlite(given)
     from attrudf.cli.data_files import open_files
 
     return open_files(given)

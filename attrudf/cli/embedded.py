@@ -1,18 +1,21 @@
 """DuckDB in this process: on the user's file, or in memory."""
 
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
+from attrudf.catalog.local import LocalStore, Owner
 from attrudf.cli.database import Database, SourceArguments
 from attrudf.engines.duckdb.queries import translated_errors
 from attrudf.engines.duckdb.source import DuckDBSource
 from attrudf.engines.duckdb.store import DuckDBStore
 from attrudf.errors import InvalidArgument, PermissionDenied
+from attrudf.names import reference, visible
 from attrudf.plugin.duckdb.session import Session
 
 
@@ -60,6 +63,26 @@ def as_database(connection: duckdb.DuckDBPyConnection, title: str) -> Iterator[D
             assert isinstance(catalog.source, DuckDBSource)
             with _stopped_by_signals(connection.interrupt, catalog.source.interrupt):
                 yield Database(catalog, title, catalog.source.schema_references(), [], connection)
+
+
+@contextmanager
+def with_local_catalog(
+    database: Database, owner: Owner, tables: Mapping[str, str], chosen_path: str | None
+) -> Iterator[None]:
+    """For tables that were loaded into memory. `tables` has their references, by their paths.
+
+    The tables are new each time, so the catalog is rebuilt beside them, where SQL finds it.
+    """
+    assert database.connection
+    source = database.catalog.source
+    ids = {reference(table.name): table.id for table in source.schema_tables(("main",))}
+    owner = replace(owner, file_tables={visible(path): ids[own] for path, own in tables.items()})
+    store = LocalStore(database.connection.cursor(), source, owner, chosen_path)
+    database.save, database.is_copy = store.save, True
+    try:
+        yield
+    finally:
+        store.save()
 
 
 @contextmanager

@@ -277,10 +277,9 @@ def is_units(row: Row, types: Sequence[CellType]) -> bool:
 def column_names(header: Row) -> list[str]:
     """Unique names, made up as DuckDB makes them where the header has none."""
     digits = len(str(len(header) - 1))
-    given = [" ".join(name.split()) for name in header]
-    reserved = set(map(fold, given))
+    reserved = set(map(fold, header))
     names: dict[str, str] = {}
-    for position, cell in enumerate(given):
+    for position, cell in enumerate(header):
         name = stem = cell or f"column{position:0{digits}}"
         suffixes = count(1)
         while fold(name) in names or (name != cell and fold(name) in reserved):

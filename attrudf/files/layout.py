@@ -165,7 +165,8 @@ def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: L
     if len(kept) < grid.width:
         loaded.notes.append(f"{counted(grid.width - len(kept), 'empty column')} left out")
     loaded.header = header and [header[at] for at in kept]
-    names = dict(zip(kept, column_names(loaded.header or [""] * len(kept)), strict=True))
+    given = [" ".join(name.split()) for name in loaded.header or [""] * len(kept)]
+    names = dict(zip(kept, column_names(given), strict=True))
     with_floats = {names[at] for at in grid.with_floats & names.keys()}
     return Body({name: columns[at] for at, name in names.items()}, positions, with_floats)
 

@@ -12,6 +12,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from attrudf.database_files import is_sqlite_file
 from attrudf.errors import BadFile, InvalidArgument, InvalidName, LimitExceeded, QueryFailed
 from attrudf.files.delimited import find_format, split_text
 from attrudf.files.layout import find_table
@@ -24,7 +25,7 @@ _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _JSON = (".jsonl", ".ndjson")
 DATA_SUFFIXES = (*_DELIMITED, ".txt", ".dat", ".data", *_JSON, ".parquet", ".xlsx")
 
-_PARQUET_MAGIC, SQLITE_MAGIC = b"PAR1", b"SQLite format 3\0"
+_PARQUET_MAGIC = b"PAR1"
 # A zip archive, or the older container that holds .xls and encrypted .xlsx.
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
@@ -68,10 +69,10 @@ def _as_source(
     """What a FROM clause needs to read the file's table."""
     if path.exists() and not path.is_file():
         raise BadFile("not a regular file")
+    if is_sqlite_file(path):
+        raise BadFile("a SQLite database", "The command attrudf takes it as its only source.")
     with path.open("rb") as file:
-        if (start := file.read(len(SQLITE_MAGIC))) == SQLITE_MAGIC:
-            raise BadFile("a SQLite database", "The command attrudf takes it as its only source.")
-        magic = start[: len(_PARQUET_MAGIC)]
+        magic = file.read(len(_PARQUET_MAGIC))
         file.seek(-len(magic), os.SEEK_END)
         is_parquet = magic == file.read() == _PARQUET_MAGIC or path.suffix.lower() == ".parquet"
     if is_parquet:

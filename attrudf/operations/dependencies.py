@@ -12,7 +12,6 @@ from attrudf.dependencies.ddl import DdlWriter
 from attrudf.dependencies.findings import Key, Link
 from attrudf.dependencies.queries import duplicate_rows_sql, orphan_rows_sql
 from attrudf.engines import Note
-from attrudf.names import parse_reference
 from attrudf.operations.arguments import check_share
 from attrudf.operations.declaration import (
     BigInt,
@@ -167,4 +166,4 @@ def constraints_sql(
 def verify_dependencies(catalog: Catalog, schema_name: str) -> None:
     """Tests the candidate keys and foreign keys of a schema on all rows, counts orphans and finds
     composite keys. Profiles what is new or changed first. Alters no table."""
-    verify(catalog, catalog.source.schema_tables(parse_reference(schema_name)))
+    verify(catalog, catalog.tables_to_read(schema_name))

@@ -7,7 +7,6 @@ from attrudf.catalog import Catalog
 from attrudf.catalog.entries import Entry, load_entries, with_deletes_noticed
 from attrudf.catalog.profiling import profile_one, refresh, update_links
 from attrudf.errors import InvalidArgument
-from attrudf.names import parse_reference
 from attrudf.operations.declaration import (
     BigInt,
     TableToProfile,
@@ -69,7 +68,7 @@ def profile_schema(catalog: Catalog, schema_name: str, exact: bool = False) -> N
     the candidate keys and links up to date."""
     from attrudf.catalog.links import LinkNotes  # slow to import, and other calls here need none
 
-    tables = catalog.source.schema_tables(parse_reference(schema_name))
+    tables = catalog.tables_to_read(schema_name)
     refresh(catalog, tables, exact=exact)
     LinkNotes(catalog).save(tables)
 

@@ -39,6 +39,7 @@ _CONSTRAINT_FIELDS = (
     " referenced_column_names"
 )
 _MOST_LISTED_NAMES = 250
+_UNENFORCED_KEY = "attrudf foreign key "
 # Unqualified, schema_name would clash with the macro parameter of that name.
 SCHEMAS_SQL = labelled_sql(
     "schemas",
@@ -94,7 +95,12 @@ LISTING_SQL = [  # only what `to_listed` needs
     SCHEMAS_SQL,
     _query("tables", "NULL", _VIEWS),
     _query("tables", "NULL", "duckdb_tables()"),
-    _query("constraints", _CONSTRAINT_FIELDS, _CONSTRAINTS, "constraint_type = 'FOREIGN KEY'"),
+    _query(
+        "constraints",
+        _CONSTRAINT_FIELDS,
+        _CONSTRAINTS,
+        f"constraint_type = 'FOREIGN KEY' OR contains(expression, '{_UNENFORCED_KEY}')",
+    ),
 ]
 
 
@@ -162,13 +168,21 @@ def _ids(names: list[str]) -> tuple[str, ...]:
     return tuple(map(fold, names))
 
 
+def unenforced_key_sql(columns: list[str], parent: str, parent_columns: list[str]) -> str:
+    """DuckDB has no foreign key that rows may break, so a CHECK that always holds stands for it."""
+    names = json.dumps([columns, parent, parent_columns]).encode().hex()
+    return f"CHECK ('{_UNENFORCED_KEY}{names}' IS NOT NULL)"
+
+
 def _foreign_keys(definition: Definition, scope: Scope) -> tuple[ForeignKey, ...]:
-    schema = definition.path[:-1]
-    return tuple(
-        ForeignKey(_ids(names), scope.table_id((*schema, parent)) or "", _ids(targets))
-        for kind, names, _, parent, targets in definition.constraints
-        if kind == "FOREIGN KEY"
-    )
+    keys = []
+    for kind, names, expression, parent, targets in definition.constraints:
+        if unenforced := re.search(f"'{_UNENFORCED_KEY}([0-9a-f]+)'", expression or ""):
+            names, parent, targets = json.loads(bytes.fromhex(unenforced[1]))
+        if unenforced or kind == "FOREIGN KEY":
+            parent_id = scope.table_id((*definition.path[:-1], parent)) or ""
+            keys.append(ForeignKey(_ids(names), parent_id, _ids(targets), not unenforced))
+    return tuple(keys)
 
 
 def _keys(constraints: list[list[Any]]) -> tuple[tuple[str, ...], ...]:
