@@ -1,7 +1,7 @@
 """Searches of large catalogs, whose columns are cut from the corpus's real ones.
 
-Each first call is made by a new process or backend. Its memory is that process's peak, which on
-PostgreSQL includes the shared buffers that it has touched. It needs Linux's /proc.
+Each first call is made by a new process or backend. Its memory is that process's peak, less the
+shared buffers that a backend has touched, which the server holds anyway. It needs Linux's /proc.
 """
 
 import multiprocessing
@@ -66,8 +66,8 @@ def connect(place: str | Path, *, read_only: bool = True) -> Any:
 
 
 def peak_megabytes(process: int | str) -> float:
-    (kilobytes,) = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process}/status").read_text())
-    return int(kilobytes) / 1024
+    kilobytes = dict(re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{process}/status").read_text()))
+    return (int(kilobytes["VmHWM"]) - int(kilobytes["RssShmem"])) / 1024
 
 
 def first_call(place: str | Path, sql: str) -> FirstCall:
@@ -105,7 +105,7 @@ def agreement(connection: Any, name: str) -> float:
 
 def measure(label: str, place: str | Path, smallest: FirstCall | None) -> FirstCall:
     """`smallest` is the first search of the smallest catalog."""
-    relevant = "SELECT * FROM relevant_tables('t0', 0.3)"
+
     with closing(connect(place)) as connection:
         asked = asked_columns(connection)
         calls = [f"SELECT * FROM suggest_matches({name})" for name in asked]
@@ -122,9 +122,11 @@ def measure(label: str, place: str | Path, smallest: FirstCall | None) -> FirstC
         baseline = "hashing every signature in SQL", sql_seconds(connection, _PASS)
         warm = median(sql_seconds(connection, call, 2) for call in calls)
         report(f"{label}: warm suggest_matches", warm, *baseline)
-        found = len(connection.execute(relevant).fetchall())
-        seconds = sql_seconds(connection, relevant, 2)
-        report(f"{label}: warm relevant_tables, {found} found", seconds, *baseline)
+        for limit in ("top_k => 10", "0.3"):
+            relevant = f"SELECT * FROM relevant_tables('t0', {limit})"
+            found = len(connection.execute(relevant).fetchall())
+            seconds = sql_seconds(connection, relevant, 1)
+            report(f"{label}: relevant_tables({limit}), {found} found", seconds, *baseline)
         share = mean(agreement(connection, name) for name in asked[:_COMPARED_QUERIES])
         print(f"{label}: {share:.1%} of the top ten confidences are those of exhaustive scoring")
     return smallest

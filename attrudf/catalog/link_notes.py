@@ -2,9 +2,11 @@
 
 Its places are the table and then each parent, and its body gives columns by their position in a
 place. A table's owner can store any body, so it holds no SQL, and reading checks all of it.
+The body is JSON inside a text, since a view lists thousands of notes and then reads a few.
 """
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -58,22 +60,24 @@ def write_note(name: str, table: Table, found: KeysAndLinks) -> Note:
         )
     ends = [(table, list(own)), *((parent, list(columns)) for parent, columns in parents.values())]
     places = tuple(Place(end.id, tuple(c.id for c in columns)) for end, columns in ends)
-    return Note(LINKS, name, places, {"definition": _digest(ends), "keys": keys, "links": links})
+    body = {"definition": _digest(ends), "keys": keys, "links": links}
+    return Note(LINKS, name, places, json.dumps(body))
 
 
 def read_note(note: Note, tables: Mapping[str, Table]) -> KeysAndLinks | None:
     """None if it is damaged, or was written for other definitions of its `tables`."""
-    with suppress(TypeError, ValueError, LookupError):
+    with suppress(TypeError, ValueError, LookupError, RecursionError):
+        body = json.loads(note.body)
         ends = [(tables[p.table_id], _columns(tables[p.table_id], p)) for p in note.places]
-        if note.body["definition"] != _digest(ends):
+        if body["definition"] != _digest(ends):
             return None
         (table, own), *parents = ends
         keys = [
             Key(table, _chosen(own, columns), **_checked(plain, _KEY_FIELDS))
-            for columns, plain in note.body["keys"]
+            for columns, plain in body["keys"]
         ]
         links = []
-        for columns, number, parent_columns, condition, plain in note.body["links"]:
+        for columns, number, parent_columns, condition, plain in body["links"]:
             parent, theirs = parents[number]
             if len(columns) != len(parent_columns):
                 return None

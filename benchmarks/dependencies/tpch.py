@@ -35,8 +35,7 @@ _LINKS = {
 
 def _discover(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute("DROP SCHEMA IF EXISTS attrudf CASCADE")  # or a second run has nothing to do
-    connection.execute("CALL profile_schema('main')")
-    connection.execute("CALL verify_dependencies('main')")
+    connection.execute("CALL verify_dependencies('main')")  # which profiles first
     found_links(connection)
 
 

@@ -149,9 +149,9 @@ def test_names_and_constraints_are_those_of_now(postgres):
     "forged",
     [
         "'null'",
-        "'[]'",
-        "replace(body, '\"verified\"', '\"drop\"')",
-        "replace(body, '\"links\": [[[', '\"links\": [[[9')",
+        "'\"[]\"'",
+        "replace(body, 'verified', 'drop')",
+        "replace(body, '\": [[[', '\": [[[9')",
         "regexp_replace(body, '0\\.9\\d*', 'NaN', 'g')",
     ],
 )

@@ -118,7 +118,7 @@ class DuckDBSource:
         return {folded(path): path for path in paths if path[1:] != (OWN_SCHEMA,)}
 
     def dropped(self, ids: Collection[str]) -> set[str]:
-        absent = set(ids) - {table.id for table in self.tables(ids)}
+        absent = set(ids) - self.listing(ids).keys() if ids else set()
         return {table_id for table_id in absent if self._scope.path(table_id)}
 
     def default_schema(self) -> str:
