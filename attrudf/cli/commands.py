@@ -35,6 +35,7 @@ _review_option = click.option(
 )
 _HAS_DRIFTED = 4  # the exit code of match --strict
 _CHANGING = {"INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP"}  # types of statement
+_SAVING = {"COPY", "ATTACH"}
 _NO_MATCH = "No column matches. To see the nearest, pass --min-confidence 0."
 
 
@@ -650,7 +651,7 @@ def sql(database: Database, statement: str, format_name: str) -> None:
     if not (types := {own.type.name for own in connection.extract_statements(statement)}):
         raise click.UsageError("the statement is empty")
     rows = fetch(connection, statement)
-    if database.is_copy and database.paths and types & _CHANGING and "COPY" not in types:
+    if database.is_copy and database.paths and types & _CHANGING and not types & _SAVING:
         tell("That changed a copy in memory, and no file. To save a table, use COPY ... TO.")
     database.save()
     columns = [name for name, *_ in connection.description]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count, takewhile
 from pathlib import Path
@@ -29,14 +29,14 @@ _FLAGS = {"true": True, "false": False}
 @contextmanager
 def open_files(given: SourceArguments) -> Iterator[Database]:
     options = parse_file_options(given.file_options)
-    files, tables = files_and_tables(given.words)
+    files, tables = files_and_tables(given.words, given.remark)
     names = table_names(files)
     if given.needs_only_named:
         names = _only_named(names, tables)
     title = ", ".join(Path(argument).name for argument in given.words)
     connection = duckdb.connect()
     with as_database(connection, title) as database:
-        loaded = _load(database, names, options, needs_all=given.needs_only_named)
+        loaded = _load(database, names, options, given)
         # A file that is named twice is loaded once, and listed twice.
         in_order = (loaded.get(os.path.realpath(file)) for file in files)
         database.file_tables = [table for table in in_order if table]
@@ -47,9 +47,9 @@ def open_files(given: SourceArguments) -> Iterator[Database]:
             yield database
 
 
-def tell_what_was_set_aside(loaded: LoadedFile) -> None:
+def tell_what_was_set_aside(loaded: LoadedFile, remark: Callable[[str], None] = tell) -> None:
     if loaded.title or loaded.footnotes or loaded.notes or loaded.encoding not in (None, "utf-8"):
-        tell(str(loaded))
+        remark(str(loaded))
 
 
 def _only_named(names: dict[Path, str], tables: list[str]) -> dict[Path, str]:
@@ -62,7 +62,7 @@ def _only_named(names: dict[Path, str], tables: list[str]) -> dict[Path, str]:
 
 
 def _load(
-    database: Database, names: dict[Path, str], options: dict[str, Any], *, needs_all: bool
+    database: Database, names: dict[Path, str], options: dict[str, Any], given: SourceArguments
 ) -> dict[str, str]:
     """The references of the tables that were made, by the full paths of their files."""
     assert database.connection
@@ -70,11 +70,13 @@ def _load(
     for done, (path, name) in enumerate(names.items(), start=1):
         table = reference(name)
         try:
-            tell_what_was_set_aside(load_file(database.connection, path, table, **options))
+            tell_what_was_set_aside(
+                load_file(database.connection, path, table, **options), given.remark
+            )
             loaded[os.path.realpath(path)] = table
         except Exception as failure:  # whatever it is, it is about this file alone
             error = with_option_syntax(as_error(failure))
-            if needs_all or len(names) == 1:
+            if given.needs_only_named or len(names) == 1:
                 raise error from None
             database.leave_out(error)
         PROGRESS.advance("loading files", done, len(names))
@@ -83,7 +85,9 @@ def _load(
     return loaded
 
 
-def files_and_tables(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
+def files_and_tables(
+    arguments: Sequence[str], remark: Callable[[str], None]
+) -> tuple[list[Path], list[str]]:
     """The data files that the leading paths name or hold, and the names of tables after them."""
     paths = [*arguments[:1], *takewhile(_looks_like_path, arguments[1:])]
     for path in paths:
@@ -92,7 +96,11 @@ def files_and_tables(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
                 f"{path}: no such file or folder",
                 "Give a data file, a folder, a DuckDB or SQLite file, or a postgresql:// URL.",
             )
-    files = [file for path in map(Path, paths) for file in _data_files(path)]
+    files = [
+        file
+        for path in map(Path, paths)
+        for file in (_listed(path, remark) if path.is_dir() else [path])
+    ]
     return files, list(arguments[len(paths) :])
 
 
@@ -101,11 +109,7 @@ def _looks_like_path(argument: str) -> bool:
     return os.path.exists(argument) or has_folder or _is_data(Path(argument))
 
 
-def _data_files(path: Path) -> list[Path]:
-    return _listed(path) if path.is_dir() else [path]
-
-
-def _listed(folder: Path) -> list[Path]:
+def _listed(folder: Path, remark: Callable[[str], None]) -> list[Path]:
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN))
     files = [path for path in entries if _is_data(path) and not path.is_dir()]
     if not files:
@@ -114,7 +118,7 @@ def _listed(folder: Path) -> list[Path]:
             f"Only {' '.join(DATA_SUFFIXES)} are read, and no subfolder. Name others one by one.",
         )
     if others := sorted(visible(path.name) for path in set(entries) - set(files)):
-        tell(f"Not read in {folder}: {some(others)}")
+        remark(f"Not read in {folder}: {some(others)}")
     return files
 
 

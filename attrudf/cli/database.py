@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -33,6 +34,11 @@ class SourceArguments:
     needs_only_named: bool = False  # load no other file, and fail if one of these cannot be read
     writes: bool = False  # False if the command only asks
     watches: bool = False  # it compares data files with what they held at its last run
+
+    def remark(self, text: str) -> None:
+        """Say how the source was read; but not to cron, which would mail it every night."""
+        if sys.stderr.isatty() or not self.watches:
+            tell(text)
 
 
 @dataclass
@@ -154,7 +160,8 @@ def open_database(given: SourceArguments) -> Iterator[Database]:
 def _open(given: SourceArguments) -> AbstractContextManager[Database]:
     """Each kind of source imports its own libraries, which takes longer than most answers."""
     first, *rest = given.words or [""]
-    if any(_is_postgres(word) or is_duckdb_file(word) or is_sqlite_file(word) for word in rest):
+    has_file = any(os.path.isfile(word) and os.path.splitext(word)[1] for word in rest)
+    if any(map(_is_database, rest)) or (has_file and _is_database(first)):
         raise InvalidArgument(
             "a database must be the first argument, and the only source",
             "To work across sources, see attrudf export and attrudf import.",
@@ -174,6 +181,10 @@ def _open(given: SourceArguments) -> AbstractContextManager[Database]:
     from attrudf.cli.data_files import open_files
 
     return open_files(given)
+
+
+def _is_database(argument: str) -> bool:
+    return _is_postgres(argument) or is_duckdb_file(argument) or is_sqlite_file(argument)
 
 
 def _is_postgres(argument: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from attrudf.catalog.changes import digest
 from attrudf.catalog.local import Owner
 from attrudf.cli.database import Database, SourceArguments
 from attrudf.cli.embedded import as_database, with_local_catalog
-from attrudf.cli.output import PROGRESS, some, tell
+from attrudf.cli.output import PROGRESS, some
 from attrudf.engines.duckdb.metadata import unenforced_key_sql
 from attrudf.errors import BadFile
 from attrudf.names import fold, identifier, reference, visible
@@ -38,6 +38,7 @@ _HOLDS = {
     "DOUBLE": "typeof({0}) = 'real' OR typeof({0}) = 'integer'"
     f" AND {{0}} BETWEEN -{_LARGEST_EXACT_FLOAT} AND {_LARGEST_EXACT_FLOAT}",
     "BLOB": "typeof({0}) = 'blob'",
+    "VARCHAR": "typeof({0}) = 'text'",
 }
 _READ_AS = {
     "BOOLEAN": pa.int64(),
@@ -60,7 +61,7 @@ def open_sqlite(given: SourceArguments) -> Iterator[Database]:
     with as_database(duckdb.connect(), Path(given.words[0]).name) as database:
         try:
             with _reading(path) as file:
-                names = _copy_tables(file, database)
+                names = _copy_tables(file, database, given.remark)
         except sqlite3.Error as error:
             raise BadFile(f"{given.words[0]}: {error}") from error
         database.table_arguments, database.paths = list(given.words[1:]), [path]
@@ -89,17 +90,20 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise BadFile(f"{path} changed while it was read", "Run the command again.")
 
 
-def _copy_tables(file: sqlite3.Connection, database: Database) -> list[str]:
+def _copy_tables(
+    file: sqlite3.Connection, database: Database, remark: Callable[[str], None]
+) -> list[str]:
     assert database.connection
     listing = "SELECT name, type FROM pragma_table_list WHERE name NOT LIKE 'sqlite~_%' ESCAPE '~'"
     types = dict(sorted(file.execute(listing)))
     if others := [visible(name) for name, own in types.items() if own in ("view", "virtual")]:
-        tell(f"Views and virtual tables are not read: {some(others)}")
+        remark(f"Views and virtual tables are not read: {some(others)}")
     names = [name for name, own in types.items() if own == "table"]
     copied = []
     for done, name in enumerate(names, start=1):
         try:
-            _copy_table(file, database.connection, name)
+            for column in _copy_table(file, database.connection, name):
+                remark(f"{reference(name, column)} holds values of several types, so it is text.")
             copied.append(name)
         except (sqlite3.OperationalError, duckdb.ParserException) as error:
             database.leave_out(f"cannot read {reference(name)}: {error}")
@@ -107,9 +111,11 @@ def _copy_tables(file: sqlite3.Connection, database: Database) -> list[str]:
     return copied
 
 
-def _copy_table(file: sqlite3.Connection, copy: duckdb.DuckDBPyConnection, name: str) -> None:
+def _copy_table(file: sqlite3.Connection, copy: duckdb.DuckDBPyConnection, name: str) -> list[str]:
+    """Gives the columns that became text for mixing types."""
     table, columns = identifier(name), _columns(file, name)
-    types = [_data_type(file, name, column) for column in columns]
+    fitting = {column.name: _data_type(file, name, column) for column in columns}
+    types = [own or "VARCHAR" for own in fitting.values()]
     definitions = [
         f"{identifier(column.name)} {own}{' NOT NULL' * column.is_required}"
         for column, own in zip(columns, types, strict=True)
@@ -125,6 +131,7 @@ def _copy_table(file: sqlite3.Connection, copy: duckdb.DuckDBPyConnection, name:
         # SQLite lets a primary key be NULL, and tells 1 from '1'. Such a key stays undeclared.
         with suppress(duckdb.ConstraintException):
             copy.execute(f"ALTER TABLE {table} ADD {kind} ({', '.join(map(identifier, key))})")
+    return [column for column, own in fitting.items() if own is None]
 
 
 def _columns(file: sqlite3.Connection, table: str) -> list[_Column]:
@@ -132,7 +139,7 @@ def _columns(file: sqlite3.Connection, table: str) -> list[_Column]:
     return list(map(_Column._make, file.execute(sql, [table])))
 
 
-def _data_type(file: sqlite3.Connection, table: str, column: _Column) -> str:
+def _data_type(file: sqlite3.Connection, table: str, column: _Column) -> str | None:
     """One that holds every value, which the declared type need not do in SQLite."""
     words = (own for word, own in _DECLARED_TYPES.items() if word in column.declared_type)
     declared, value = next(words, "VARCHAR"), identifier(column.name)
@@ -144,12 +151,9 @@ def _data_type(file: sqlite3.Connection, table: str, column: _Column) -> str:
     if holds("0"):  # it has no values
         return declared
     # NUMERIC is also how ids are declared, so whole numbers stay integers.
-    tried = [declared] if declared in _HOLDS and declared != "DOUBLE" else []
-    if found := next((t for t in [*tried, "BIGINT", "DOUBLE", "BLOB"] if holds(_HOLDS[t])), None):
-        return found
-    if not holds("typeof({0}) = 'text'"):
-        tell(f"{reference(table, column.name)} holds values of several types, and is read as text.")
-    return "VARCHAR"
+    tried = [] if declared == "DOUBLE" else [declared]
+    tried += ["BIGINT", "DOUBLE", "BLOB", "VARCHAR"]
+    return next((own for own in tried if holds(_HOLDS[own])), None)
 
 
 def _to_arrow(values: tuple[Any, ...], data_type: str) -> pa.Array:

@@ -114,10 +114,16 @@ def test_decisions_and_checks_last(command, shop):
     assert command("decisions", shop, "--links", *JSON).fields("is_active") == [(True,)]
     change(SHOP, "other.db")
     assert command("decisions", "other.db", *JSON).rows == []
-    assert not command("check", shop).out
+    first = command("check", shop)
+    assert not first.out + first.err  # which cron would mail
     change("UPDATE sale SET buyer = 88 WHERE shop = 'y'")
     changes = command("check", shop, *JSON, status=4).fields("column_name", "change")
     assert changes == [("buyer", "new_orphans")]
+
+
+def test_a_data_file_cannot_stand_beside_it(command, shop):
+    Path("new.csv").write_text("a,b\n1,2\n")
+    assert "the only source" in command("match", shop, "new.csv", status=1).err
 
 
 def test_a_damaged_file_is_named(command, shop):
