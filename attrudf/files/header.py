@@ -30,7 +30,7 @@ YEARS = range(1800, 2101)
 MIN_ROWS_FOR_PATTERN = 2
 MIN_ROWS_PER_CATEGORY = 4
 
-_ONLY_WORDS = "the table holds only words, so its header is a guess; the option header settles it"
+_GUESSED = "little shows whether the first row holds names or data; the option header settles it"
 _ROW_NAMES = "the header is one name short: the first column is taken for row names; see pad_rows"
 _NAMING_WORDS = re.compile(
     r"(?:id|key|code|name|surname|title|type|own|class|category|group|label|tag|status|state"
@@ -86,8 +86,9 @@ class TableStart:
         row = self.rows[start]
         if has_header is None:
             has_header = self._is_header(start)
-            if not (set(self.types) & set(VALUE_TYPES) or any(map(is_name, row))):
-                self.notes.append(_ONLY_WORDS)
+            fitting, clashing = agreement(row, self.types)
+            if not (clashing > 1 or any(map(is_name, row)) if has_header else fitting):
+                self.notes.append(_GUESSED)
         if has_header is None:
             doubt = f"cannot tell whether row {self.positions[start] + 1} is a header or data"
             raise BadFile(f"{doubt}: {excerpt(', '.join(row))}", "Pass header=True or False.")
@@ -141,7 +142,7 @@ class TableStart:
         fitting, clashing = agreement(lower, self.types)
         if fitting:  # years can be names too
             return not (is_complete or clashing) and bool(self._is_header(at + 1))
-        if not clashing or upper == lower or is_units(lower, self.types):
+        if not clashing or upper == lower or (is_complete and is_units(lower, self.types)):
             return False
         if len(set(filled(lower))) > len(set(filled(upper))):
             return True
@@ -158,7 +159,7 @@ class TableStart:
     def _cannot_be_data(self, row: Row) -> bool:
         """Words in all the columns of values. Beside a label, two may be "absent" and "ill"."""
         cells = filled(self._over_values(row))
-        if not all(cell_type(c) is CellType.TEXT and re.search(r"[^\W\d]", c) for c in cells):
+        if not all(cell_type(c) is CellType.TEXT and re.match(r"\W*[^\W\d]", c) for c in cells):
             return False
         has_label = len(filled(row)) > len(cells)
         return len(set(cells)) > 2 if has_label else len(cells) > 1

@@ -22,7 +22,7 @@ from attrudf.files.grid import (
     is_comment,
     is_rule,
 )
-from attrudf.files.header import TableStart, column_names, ragged_row_error
+from attrudf.files.header import TableStart, column_names, is_name, ragged_row_error
 from attrudf.files.options import LoadedFile, Options, counted, excerpt
 from attrudf.files.values import read_numbers
 
@@ -101,6 +101,7 @@ def _rows_that_are_not_data(
     for position, row in sorted(suspects.items()):
         is_ragged = bool(filled(row[grid.width :])) or _is_short(row, head.types, options)
         fitting, clashing = agreement(row, head.types)
+        are_names = not fitting and (clashing or all(map(is_name, row)))
         if not filled(row):
             continue
         if row == head.header and grid.width > 1:
@@ -108,7 +109,9 @@ def _rows_that_are_not_data(
             # Pages and joined files repeat it too, but not below a total or a title.
             above = grid.rows(inside[: np.searchsorted(inside, position)][-3:])
             for at, other in above.items() if options.footnote_rows is None else ():
-                is_title = at in titles and not (is_comment(other) or is_rule(other))
+                is_apart = at in titles or at == position - 1
+                is_title = is_apart and len(filled(other)) == 1
+                is_title &= not (is_comment(other) or is_rule(other))
                 if _TOTAL.fullmatch(other[0]) or (is_title and not agreement(other, head.types)[0]):
                     raise _second_table_error(grid, position, at)
         elif is_rule(row) and len(row) != grid.width:
@@ -117,7 +120,7 @@ def _rows_that_are_not_data(
             found[position] = "comment"
         elif is_ragged:
             raise ragged_row_error(position, row, grid.width)
-        elif not fitting and clashing and len(filled(row)) > 1 and options.footnote_rows is None:
+        elif are_names and len(filled(row)) > 1 and options.footnote_rows is None:
             raise _second_table_error(grid, position)
     for what, group in groupby(sorted(found, key=found.__getitem__), key=found.__getitem__):
         first, *others = group
@@ -224,7 +227,7 @@ def _is_total(grid: Grid, row: Row, types: list[CellType], above: slice) -> bool
         return False
     if types[words[0]] in VALUE_TYPES:
         return True
-    numbers = [at for at, own in enumerate(found) if own is CellType.NUMBER]
+    numbers = [at for at, own in enumerate(found) if own is CellType.NUMBER and at > words[0]]
     votes = [_total_vote(grid.columns[at][above.start : above.stop + 1]) for at in numbers]
     # "All" is a plan or a category as often as a total.
     return set(votes) == {1} if row[words[0]].lower() == "all" else sum(votes) > 0

@@ -111,7 +111,7 @@ def _objects(text: str) -> list[dict[str, Any]]:
             if not isinstance(row, dict):
                 raise json.JSONDecodeError("Expecting an object", text, start.start())
             rows.append(row)
-    except (ValueError, RecursionError) as error:
+    except (ValueError, ArithmeticError, RecursionError) as error:
         raise BadFile(f"not valid JSON Lines ({error})", "Write one object a line.") from error
     return rows
 

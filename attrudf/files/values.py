@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -101,11 +101,12 @@ def _written_pattern(mark: str) -> str:
 
 def _are_codes(cells: pa.ChunkedArray) -> bool:
     """Leading zeros, telephone numbers and their like, and 12E3 where no number has a fraction."""
-    if any_true(pc.match_substring_regex(cells, r"^[-+]?0[\dxX]|^\+[\d ]{8,}$")):
+    odd = cells.filter(matches(cells, r"[-+]?0[\dxX].*|\+[\d ]{8,}|\d+[eE]\d+"))
+    if any_true(pc.match_substring_regex(odd, "^[-+0]")):
         return True
     if all_match(cells, _GROUPED_CODE):
         return len(pc.unique(pc.binary_length(cells).drop_null())) == 1
-    if any_true(matches(cells, r"\d+[eE]\d+")):
+    if len(odd):
         return not any_true(pc.match_substring_regex(cells, "[-.,]"))
     return all_match(cells, r"\+[\d ]+") or all_match(cells, r"\(\d+\)|\d+-")
 
@@ -133,9 +134,10 @@ def _plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     values = cast_or_none(cells, pa.float64())
     if values is None or _has_twins(cells):
         return None
-    is_long = matches(cells, rf".{{{EXACT_DIGITS + 1},}}|.*[eE][-+]?\d{{3,}}")
+    is_extreme = pc.or_(pc.less(pc.abs(values), 1e-300), pc.is_inf(values))
+    is_long = pc.or_(is_extreme, pc.greater(pc.binary_length(cells), EXACT_DIGITS))
     long, printed = cells.filter(is_long), values.filter(is_long).cast(pa.string())
-    if all(fits_double(cell.as_py()) for cell in long.filter(pc.not_equal(long, printed))):
+    if all(fits_double(c.as_py()) for c in pc.unique(long.filter(pc.not_equal(long, printed)))):
         return values
     scale = min(_most_decimals(cells), DECIMAL_DIGITS)
     fits = all_match(cells, rf"[-+]?\d{{0,{DECIMAL_DIGITS - scale}}}(\.\d{{0,{scale}}})?")
@@ -147,7 +149,8 @@ def fits_double(text: str) -> bool:
     if str(float(text)) == text:  # the quick way
         return True
     digits = len(re.sub(r"[eE].*|\D", "", text).strip("0"))
-    return Decimal(f"{float(text):.{max(digits - 1, 0)}e}") == Decimal(text)
+    read = Context(prec=len(text) + DECIMAL_DIGITS, traps=[]).create_decimal
+    return read(f"{float(text):.{max(digits - 1, 0)}e}") == read(text) != 0 or not digits
 
 
 def _most_decimals(cells: pa.ChunkedArray) -> int:

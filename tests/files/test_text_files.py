@@ -178,6 +178,9 @@ def test_the_report_accounts_for_what_is_left_out(load):
         ("tier,seats,fee\nS,1,10\nM,4,30\nAll,5,35\n", ["tier", "seats", "fee"], 3),
         ("firm,n,m\nBP,5,1\nShell,6,2\nTotal,11,90\n", ["firm", "n", "m"], 3),
         ("firm,n,mean\nBP,5,1\nShell,6,2\nTotal,11,1.5\n", ["firm", "n", "mean"], 2),
+        ("n,label\n1,a\n2,b\n3,Total\n", ["n", "label"], 3),
+        ("a,b\n3 kg,4 kg\n1,2\n3,4\n5,6\n", ["a", "b"], 4),
+        ("id,Day,,Night\n,min,max,low\n1,2,3,4\n2,3,4,5\n", ["id", "min", "max", "low"], 2),
         ("comment\ngood\nslow;rude\n", ["comment"], 2),
         ("a,b\n", ["a", "b"], 0),
         ("1,2\n", None, 1),
@@ -209,6 +212,7 @@ def test_header_and_data_are_told_apart(load, text, header, row_count):
         (["98,765,432,109,876,543.21"], [Decimal("98765432109876543.21")]),
         (["1" * 30 + ".5", "0." + "3" * 30], None),
         (["1.5e-400", "1.5"], None),
+        (["1.5e-99999999999999999999", "1.5e999"], None),
         (["12345678901234567890", "1"], None),
         (["123.456.789", "987.654.321"], None),
         (["$5", "€6"], None),
@@ -270,6 +274,13 @@ def test_quotes(load, text, value):
         ("a,b\nx,1\ny,2\nTotal,3\na,b\nz,5\n", "start at row 5", {"title_rows": 4}, ("z", 5)),
         ("a,b\nx,1\n,\nMay,\na,b\nz,5\n", "start at row 5", {"footnote_rows": 3}, ("x", 1)),
         ("a,b\nx,1\n,\nMay,\nc,d\nz,5\ny,6\n", "start at row 5", {"title_rows": 4}, ("z", 5)),
+        ("a,b\nx,1\nMay,\na,b\nz,5\n", "start at row 4", {"title_rows": 3}, ("z", 5)),
+        (
+            "name,city\nAl,Rome\n\nitem,color\nPen,red\n",
+            "at row 4",
+            {"title_rows": 3},
+            ("Pen", "red"),
+        ),
         ("a,b,c\n1,2\n3,4\n", "row 1 has 3 cells", {"pad_rows": True}, (1, 2, None)),
         ("a,b\n1,x\0\0\0\n", "not text", {"encoding": "utf-8"}, (1, "x")),
     ],
@@ -288,13 +299,14 @@ def test_a_refusal_names_the_option_that_settles_it(load, text, cause, options, 
         ("'a',1\n'b',2\n", {"quote": "'"}, ("column0", "'a'", 2), ("column0", "a", 2)),
         ("a,b\nLO,LO\n1,2\n3,4\n", {"header_rows": 1}, ("a", 1, 2), ("a", "LO", 3)),
         ("a,b\nx,1\ny,2\nTotal,9\n", {"footnote_rows": 1}, ("a", "x", 3), ("a", "x", 2)),
+        ("A1,open\nA2,3\nA3,4\n", {"header": False}, ("A1", "A2", 2), ("column0", "A1", 3)),
         ("Al,Rome\nBo,Rome\n", {"header": True}, ("column0", "Al", 2), ("Al", "Bo", 1)),
     ],
 )
 def test_a_guess_names_the_option_that_changes_it(load, text, options, guessed, settled):
     report, rows = load(text)
     assert (report.columns[0], rows[0][0], len(rows)) == guessed
-    assert next(iter(options)) in report.notes[0]
+    assert next(iter(options)) in report.notes[-1]
     report, rows = load(text, **options)
     assert (report.columns[0], rows[0][0], len(rows)) == settled
 
