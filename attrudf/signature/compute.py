@@ -10,6 +10,7 @@ from itertools import groupby
 
 import numpy as np
 
+from attrudf.signature.checks import count_checks
 from attrudf.signature.histogram import Histogram, coarsen
 from attrudf.signature.meanings import Meanings, read_meanings
 from attrudf.signature.model import (
@@ -76,6 +77,8 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
     values, columns, repeats, spellings = _distinct_values(batch)
     meanings = read_meanings(values, spellings)
     tallies = _tally(values, meanings, columns, repeats.astype(float), len(batch))
+    is_plain = np.isin(meanings.forms, (Form.DECIMAL, Form.DATE, Form.TIME))
+    checks = count_checks(values, ~is_plain, columns, repeats, len(batch))
     keys = value_keys(meanings.hashes, spellings)
     words = (meanings.words.hashes >> np.uint64(32)).astype(np.uint32)
     numbers = _coarsen_text(meanings, np.array([t.kind != Kind.NUMBER for t in batch])[columns])
@@ -98,6 +101,7 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
             values=ValueSketch.of(keys[own], repeats[own]),
             words=word_sketch(words[own_words[i]]),
             numbers=Histogram.of(numbers[own_numbers[i]], number_repeats[own_numbers[i]]),
+            checks=checks[i],
         )
         for i, (texts, own) in enumerate(zip(batch, own_values, strict=True))
     ]

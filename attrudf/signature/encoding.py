@@ -2,7 +2,7 @@
 
 Format 2, little-endian: the header, then the arrays, then a CRC-32 of all that. An array is its
 length, the range of bytes that any of its 64-bit entries uses, and those bytes of each entry.
-Ascending arrays are stored as differences. Format 1 lacks the last two arrays.
+Ascending arrays are stored as differences. Format 1 lacks the last three arrays.
 """
 
 import math
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from attrudf.errors import DamagedData
+from attrudf.signature.checks import CHECKS
 from attrudf.signature.histogram import MAX_BINS, Histogram, to_ordinals
 from attrudf.signature.meanings import date_text
 from attrudf.signature.model import LENGTH_BUCKETS, TALLIES, TALLY_SIZES, Form, Signature
@@ -44,6 +45,7 @@ _ARRAY_LIMITS = (
     MAX_BINS,
     VALUE_SKETCH_SIZE,
     1,
+    len(CHECKS),
 )
 
 
@@ -64,6 +66,7 @@ def encode(signature: Signature) -> bytes:
         numbers.counts,
         signature.values.withheld,
         np.array([signature.values.rounded_limit]),
+        signature.checks,
     )
     body = header + b"".join(map(_pack, arrays))
     return body + _CHECKSUM.pack(zlib.crc32(body))
@@ -83,7 +86,7 @@ def decode(encoded: bytes) -> Signature:
             "Upgrade attrudf.",
         )
     try:
-        arrays = _unpack_arrays(encoded, version)
+        *arrays, checks = _unpack_arrays(encoded, version)
         row_tallies, trigrams, keys, counts, words, bins, bin_counts, withheld, limit = arrays
         signature = Signature(
             kind=Kind(kind),
@@ -94,6 +97,7 @@ def decode(encoded: bytes) -> Signature:
             values=ValueSketch(keys.cumsum(), counts, withheld, int(limit.sum())),
             words=words.cumsum(),
             numbers=Histogram(dropped, bins.cumsum() + first_bin, bin_counts, *extremes),
+            checks=np.append(checks, np.zeros(len(CHECKS) - len(checks), np.int64)),
         )
         is_sound = version > 0 and _is_consistent(signature)
     except (ValueError, struct.error):
@@ -132,7 +136,7 @@ def _unpack_arrays(encoded: bytes, version: int) -> list[Array]:
         raise ValueError("wrong checksum")
     encoded = encoded[: -_CHECKSUM.size]
     if version == 1:
-        encoded += 2 * _ARRAY_HEADER.pack(0, 0, 0)
+        encoded += 3 * _ARRAY_HEADER.pack(0, 0, 0)
     arrays = []
     position = _HEADER.size
     for limit in _ARRAY_LIMITS:
@@ -162,6 +166,7 @@ def _is_consistent(signature: Signature) -> bool:
         and _is_at_most(tallies[_TRIGRAMS:], count * MAX_VALUE_BYTES)
         and set(np.add.reduceat(tallies[:_TRIGRAMS], _TALLIES_OF_ALL_ROWS).tolist())
         <= {count, 0 if is_withheld else count}
+        and _is_at_most(signature.checks, count)
         and 0 <= values.rounded_limit < KEY_RANGE
         and (is_withheld or not len(values.withheld))
         and _ascends_within(values.keys, 0, values.rounded_limit or KEY_RANGE - 1)
@@ -225,6 +230,11 @@ def describe(signature: Signature) -> dict[str, Any]:
         "forms": present((form.name.lower() for form in Form), "forms"),
         "scripts": present(SCRIPT_NAMES, "scripts"),
         "lengths": present(LENGTH_BUCKETS, "lengths"),
+        "checks": {
+            name: rows / signature.count
+            for name, rows in zip(CHECKS, signature.checks.tolist(), strict=True)
+            if rows
+        },
     }
     if signature.tally("forms")[Form.DATE] == numbers.total > 0:
         description |= {

@@ -12,7 +12,7 @@ import numpy as np
 
 from attrudf.signature.model import Form
 from attrudf.signature.patterns import Words
-from attrudf.signature.spans import BLOCK, Array, Packed, blocks_at, fixed_width, mix
+from attrudf.signature.spans import BLOCK, Array, Packed, blocks_at, byte_set, fixed_width, mix
 from attrudf.signature.texts import MAX_VALUE_BYTES, Texts
 from attrudf.spellings import (
     CURRENCY_SIGNS,
@@ -22,11 +22,6 @@ from attrudf.spellings import (
     plain_spelling,
 )
 
-
-def _byte_set(members: str) -> Array:
-    return np.isin(np.arange(256), list(members.encode()))
-
-
 MAX_NUMBER_BYTES = 48
 _EXACT_DIGITS = 15  # what a double holds
 _MOST_WORDS_OF_A_QUANTITY = 5
@@ -35,13 +30,13 @@ _EACH_BYTE = 0x0101010101010101
 _DAYS_PER_YEAR = 365.2425
 _SECONDS_PER_DAY = 86400
 _MONTH_CODES = np.array([int.from_bytes(name[:3].encode(), "little") for name in MONTHS], np.uint64)
-_IS_DIGIT, _IS_SIGN, _IS_MARK, _NEGATES = map(_byte_set, ("0123456789", "+-", ".,", "-("))
-_COMES_BEFORE = _byte_set(f" +-({CURRENCY_SIGNS}\N{NO-BREAK SPACE}")
-_COMES_AFTER = _byte_set(f" %){CURRENCY_SIGNS}\N{NO-BREAK SPACE}")
-_MAY_END_A_NUMBER = _IS_DIGIT | _byte_set(f"-){CURRENCY_SIGNS}{FULL_WIDTH}")
+_IS_DIGIT, _IS_SIGN, _IS_MARK, _NEGATES = map(byte_set, ("0123456789", "+-", ".,", "-("))
+_COMES_BEFORE = byte_set(f" +-({CURRENCY_SIGNS}\N{NO-BREAK SPACE}")
+_COMES_AFTER = byte_set(f" %){CURRENCY_SIGNS}\N{NO-BREAK SPACE}")
+_MAY_END_A_NUMBER = _IS_DIGIT | byte_set(f"-){CURRENCY_SIGNS}{FULL_WIDTH}")
 _MAY_START_A_NUMBER = _IS_DIGIT | np.isin(np.arange(256), [0xC2, 0xE2, 0xEF])  # or a symbol
-_STARTS_A_DATE = _IS_DIGIT | _byte_set("".join(name[0] for name in MONTHS))
-_JOINS_A_DATE = _byte_set("-/.")
+_STARTS_A_DATE = _IS_DIGIT | byte_set("".join(name[0] for name in MONTHS))
+_JOINS_A_DATE = byte_set("-/.")
 
 
 class Meanings(NamedTuple):

@@ -9,6 +9,7 @@ from itertools import accumulate
 import numpy as np
 
 from attrudf.errors import InvalidArgument
+from attrudf.signature.checks import CHECKS
 from attrudf.signature.histogram import NO_NUMBERS, Histogram
 from attrudf.signature.patterns import FEATURE_NAMES, SCRIPT_NAMES, SHAPE_BITS, TRIGRAM_BITS
 from attrudf.signature.sketches import VALUE_SKETCH_SIZE, ValueSketch, word_sketch
@@ -64,12 +65,14 @@ class Signature:
     values: ValueSketch
     words: Array  # a sketch of the words of the values that are not numbers
     numbers: Histogram
+    checks: Array  # the rows that pass each of CHECKS
 
     @classmethod
     def empty(cls, kind: Kind, nulls: int = 0) -> "Signature":
         nothing = np.zeros(0, np.int64)
-        tallies = np.zeros(TALLY_COUNT, np.int64)
-        return cls(kind, 0, nulls, 0, tallies, ValueSketch(nothing, nothing), nothing, NO_NUMBERS)
+        tallies, checks = np.zeros(TALLY_COUNT, np.int64), np.zeros(len(CHECKS), np.int64)
+        values = ValueSketch(nothing, nothing)
+        return cls(kind, 0, nulls, 0, tallies, values, nothing, NO_NUMBERS, checks)
 
     @property
     def rows(self) -> int:
@@ -161,4 +164,5 @@ def merge(signatures: Sequence[Signature]) -> Signature:
         values=ValueSketch.merge([s.values for s in signatures]),
         words=word_sketch(np.concatenate([s.words for s in signatures])),
         numbers=Histogram.merge([s.numbers for s in signatures]),
+        checks=np.sum([s.checks for s in signatures], axis=0),
     )

@@ -46,6 +46,13 @@ def hash_spans(data: Array, starts: Array, lengths: Array) -> Array:
     return hashes
 
 
+def byte_set(members: str) -> Array:
+    """For each byte, whether it is in the UTF-8 of `members`."""
+    table = np.zeros(256, bool)
+    table[list(members.encode())] = True
+    return table
+
+
 def translation(old: bytes, new: bytes) -> Array:
     """A table that replaces bytes, two at a time."""
     singles = np.frombuffer(bytes.maketrans(old, new), np.uint8).astype(np.uint16)

@@ -54,6 +54,7 @@ def withhold(signature: Signature) -> Signature:
         values=ValueSketch(values.keys[is_frequent], frequent, rare, limit),
         words=signature.words[:0],  # how many rows hold a word is not known
         numbers=Histogram.of(numbers[weights > 0], weights[weights > 0]),
+        checks=rounding(signature.checks),
     )
 
 

@@ -1,0 +1,255 @@
+"""What hashes cannot tell later: check digits, and contact details anywhere in a value.
+
+A *number* here is a run of digits that spaces and the like may break up: (020) 7946-0018.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from attrudf.signature.spans import Array, Packed, byte_set, fixed_width
+
+
+class Scheme(NamedTuple):
+    """A check digit that makes the weighted sum of all the digits leave certain remainders."""
+
+    weights: tuple[int, ...]
+    modulus: int
+    remainders: tuple[int, ...] = (0,)
+
+
+def _powers(base: int, count: int, modulus: int) -> tuple[int, ...]:
+    return tuple(pow(base, exponent, modulus) for exponent in reversed(range(count)))
+
+
+# The numbers that states give to people. The tests compare these with python-stdnum.
+NATIONAL_SCHEMES = {
+    "belgian": Scheme((*_powers(10, 9, 97), 10, 1), 97),
+    "brazilian": Scheme(tuple(range(11, 0, -1)), 11, (0, 1)),
+    "chinese": Scheme(_powers(2, 18, 11), 11, (1,)),
+    "czech": Scheme(_powers(10, 10, 11), 11),
+    "dutch": Scheme((9, 8, 7, 6, 5, 4, 3, 2, -1), 11),
+    "french": Scheme((*_powers(10, 13, 97), 10, 1), 97),
+    "norwegian": Scheme((5, 4, 3, 2, 7, 6, 5, 4, 3, 2, 1), 11),
+    "polish": Scheme((1, 3, 7, 9, 1, 3, 7, 9, 1, 3, 1), 10),
+    "romanian": Scheme((2, 7, 9, 1, 4, 6, 3, 5, 8, 2, 7, 9, -1), 11),
+    "turkish": Scheme((*[1] * 10, -1), 10),
+}
+_SCHEMES = [
+    *NATIONAL_SCHEMES.items(),
+    ("isbn", Scheme(tuple(range(10, 0, -1)), 11)),
+    *(("gtin", Scheme(((3, 1) * 7)[-length:], 10)) for length in (8, 12, 13, 14)),
+]
+
+# Signatures store their counts in this order.
+CHECKS = (
+    "checked",  # all values, but for those that release 0.1.0 summarised
+    # The whole value:
+    "number",  # of 7 to 19 digits
+    "leading_zero",
+    "dialled",  # grouped as a phone number is
+    "social_security",  # 123-45-6789
+    "compact_date",  # 20240131, perhaps with a time
+    "leading_date",  # 240131 or 310124, as in many national ids
+    "luhn",
+    "gtin",
+    "isbn",
+    "iban",
+    *NATIONAL_SCHEMES,
+    # Anywhere in the value:
+    "email",
+    "phone",
+    "card_like",  # with an issuer's prefix and length, whatever its check digit
+    "card",
+)
+
+_FEWEST_DIGITS, _MOST_DIGITS = 7, 19
+_MARGIN = 16  # bytes before a number that may say what it is
+_PHONE_WORDS = b"phon", b"tel", b"mobil", b"fax", b"cell", b"call"
+_IBAN_BYTES = range(15, 43)  # with a space after every four
+# The least and the greatest first four digits, and the lengths.
+_ISSUERS = (
+    (4000, 4999, (16, 19)),  # Visa
+    (5000, 5899, (16,)),  # Mastercard, Maestro
+    (2200, 2720, (16,)),  # Mir, Mastercard
+    (3400, 3499, (15,)),  # American Express
+    (3700, 3799, (15,)),
+    (3528, 3589, (16,)),  # JCB
+    (3000, 3059, (14,)),  # Diners Club
+    (3600, 3899, (14,)),
+    (6000, 6799, (16, 17, 18, 19)),  # Discover, UnionPay, RuPay, Maestro
+)
+
+_DIGITS, _LETTERS = "0123456789", "abcdefghijklmnopqrstuvwxyz"
+_IS_LETTER = byte_set(_LETTERS + _LETTERS.upper())
+_IS_ALPHANUMERIC = _IS_LETTER | byte_set(_DIGITS)
+_JOINS_DIGITS = byte_set(" -./()")
+_CONTINUES_A_CODE = _IS_ALPHANUMERIC | byte_set("-_/")
+_ENDS_A_MAILBOX = _IS_ALPHANUMERIC | byte_set("_-") | (np.arange(256) > 127)
+_IN_A_HOST = _IS_ALPHANUMERIC | byte_set("-") | (np.arange(256) > 127)
+_DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
+_POWERS_MOD_97 = np.array(_powers(10, 2 * 48 + 1, 97)[::-1])
+
+
+def count_checks(
+    values: Packed, may_hold_numbers: Array, columns: Array, repeats: Array, width: int
+) -> Array:
+    """For each of `width` columns, the number of rows that pass each of CHECKS."""
+    passing = {"checked": np.arange(len(values)), "email": _with_email(values)}
+    chosen = np.flatnonzero(may_hold_numbers & (values.lengths >= _FEWEST_DIGITS))
+    if len(chosen):
+        texts = values.select(chosen)
+        found = _number_checks(texts) | {"iban": _ibans(texts)}
+        passing |= {name: chosen[own] for name, own in found.items()}
+    counts = np.zeros((width, len(CHECKS)), np.int64)
+    for name, own in passing.items():
+        if len(own):
+            own = own[np.diff(own, prepend=-1) != 0]  # a value may pass in several places
+            counts[:, CHECKS.index(name)] = np.bincount(columns[own], repeats[own], width)
+    return counts
+
+
+def _owners(values: Packed, positions: Array) -> Array:
+    return values.starts.searchsorted(positions, side="right") - 1
+
+
+def _with_email(values: Packed) -> Array:
+    """The values with x@host.yz in them. That leaves out logo@2x.png and lodash@4.17."""
+    data = values.data
+    signs = np.flatnonzero(data == ord("@"))
+    signs = signs[_ENDS_A_MAILBOX[data[signs - 1]] & _IN_A_HOST[data[signs + 1]]]
+    signs = signs[_IS_LETTER[data[signs + 1]] | (data[signs + 2] != ord("x"))]
+    dots, moving = signs + 1, np.arange(len(signs))
+    while len(moving := moving[_IN_A_HOST[data[dots[moving]]]]):
+        dots[moving] += 1
+    has_domain = (data[dots] == ord(".")) & _IS_LETTER[data[dots + 1]]
+    return _owners(values, signs[has_domain])
+
+
+def _ibans(values: Packed) -> Array:
+    data, lengths = values.data, values.lengths
+    chosen = np.flatnonzero((lengths >= _IBAN_BYTES.start) & (lengths < _IBAN_BYTES.stop))
+    for place, is_letter in enumerate((True, True, False, False)):
+        own = data[values.starts[chosen] + place]
+        chosen = chosen[_IS_ALPHANUMERIC[own] & (_IS_LETTER[own] == is_letter)]
+    if not len(chosen):
+        return chosen
+    spelt = fixed_width(data, values.starts[chosen], lengths[chosen])
+    letters = np.roll(spelt.view(np.uint8).reshape(len(chosen), -1), -4, axis=1)[:, ::-1]
+    # A letter stands for two digits, from 10 to 35, and any other character for none.
+    widths = _IS_ALPHANUMERIC[letters].astype(np.int8) + _IS_LETTER[letters]
+    worth = np.where(widths == 2, (letters & 31) + 9, letters & 15) * (widths > 0)
+    total = (worth * _POWERS_MOD_97[widths.cumsum(axis=1) - widths]).sum(axis=1)
+    return chosen[total % 97 == 1]
+
+
+class _Numbers(NamedTuple):
+    starts: Array
+    ends: Array
+    lengths: Array  # in digits
+    groups: Array  # how many runs of digits each is made of
+    first_group: Array  # the length of the first of those
+    last_group: Array
+    offsets: Array  # of each number's first digit, among all the digits of all the values
+
+
+def _find_numbers(data: Array, is_digit: Array) -> _Numbers:
+    edges = np.flatnonzero(np.diff(is_digit, prepend=False))
+    starts, ends = edges[0::2], edges[1::2]
+    is_joined = (starts[1:] - ends[:-1] <= 2) & _JOINS_DIGITS[data[ends[:-1]]]
+    is_joined &= _JOINS_DIGITS[data[starts[1:] - 1]]
+    bounds = np.flatnonzero(np.concatenate([[True], ~is_joined, [True]]))
+    sizes = ends - starts
+    before = np.append(0, sizes.cumsum())
+    lengths = np.diff(before[bounds])
+    kept = np.flatnonzero((lengths >= _FEWEST_DIGITS) & (lengths <= _MOST_DIGITS))
+    first, last = bounds[kept], bounds[kept + 1] - 1
+    groups = last - first + 1
+    return _Numbers(
+        starts[first], ends[last], lengths[kept], groups, sizes[first], sizes[last], before[first]
+    )
+
+
+def _number_checks(values: Packed) -> dict[str, Array]:
+    """By check, the values that pass it, ascending."""
+    data = values.data
+    is_digit = data - np.uint8(ord("0")) < 10
+    if not is_digit.any() or not len((numbers := _find_numbers(data, is_digit)).starts):
+        return {}
+    starts, ends, lengths, groups, first_group, last_group, offsets = numbers
+    digits = data.compress(is_digit) & 15
+    passes = _digit_checks(digits, offsets, lengths)
+
+    owners = _owners(values, starts)
+    # A number that is the whole value may have a bracket or a plus sign before it.
+    lead = starts - values.starts[owners]
+    before, after = data[starts - 1], data[ends]
+    is_whole = (lead <= 2) & ~_IS_LETTER[before] & (ends - starts + lead == values.lengths[owners])
+    stands_alone = ~_CONTINUES_A_CODE[before] & ~_CONTINUES_A_CODE[after] & (after != ord(":"))
+
+    has_zero = digits[offsets] == 0
+    is_american = (lengths == 10) & (groups == 3) & (first_group == 3) & (last_group == 4)
+    is_domestic = has_zero & (lengths >= 9) & (lengths <= 12) & (groups > 1) & (first_group > 1)
+    is_domestic &= (first_group <= 5) & (last_group > 1)
+    is_foreign = (before == ord("+")) & (lengths >= 9) & (lengths <= 15) & ~has_zero
+    is_foreign &= (groups != 2) | (data[starts + first_group] != ord("."))  # not +40.7127753
+    is_dialled = is_american | is_domestic | is_foreign
+    is_phone = is_foreign | (is_dialled & ~is_whole)
+    unsure = np.flatnonzero(stands_alone & ~is_phone & (lead > 2) & (lengths <= 15))
+    is_phone[unsure] = _follow_a_phone_word(data, starts[unsure], lead[unsure])
+
+    is_card_like = passes.pop("issuer") & stands_alone & (before != ord("."))
+    is_card_like &= (groups == 1) | (first_group == 4)
+    anywhere = {
+        "phone": is_phone & stands_alone,
+        "card_like": is_card_like,
+        "card": is_card_like & passes["luhn"],
+    }
+    passes |= {
+        "number": is_whole,
+        "leading_zero": has_zero,
+        "dialled": is_dialled,
+        "social_security": (lengths == 9) & (groups == 3) & (first_group == 3) & (last_group == 4),
+    }
+    whole = {name: own & is_whole for name, own in passes.items()}
+    return {name: owners[own] for name, own in (whole | anywhere).items()}
+
+
+def _follow_a_phone_word(data: Array, starts: Array, room: Array) -> Array:
+    if not len(starts):
+        return np.zeros(0, bool)
+    room = np.minimum(room, _MARGIN)
+    before = np.strings.lower(fixed_width(data, starts - room, room))
+    for longer_word in (b"hotel", b"cancel", b"intel"):
+        before = np.strings.replace(before, longer_word, b"")
+    return np.any([np.strings.find(before, word) >= 0 for word in _PHONE_WORDS], axis=0)
+
+
+def _digit_checks(digits: Array, offsets: Array, lengths: Array) -> dict[str, Array]:
+    """What depends on the digits of each number alone."""
+    names = "luhn", "issuer", "compact_date", "leading_date", *dict(_SCHEMES)
+    passes = dict(zip(names, np.zeros((len(names), len(offsets)), bool), strict=True))
+    for length in np.flatnonzero(np.bincount(lengths)).tolist():
+        if length == _FEWEST_DIGITS:
+            continue
+        own = np.flatnonzero(lengths == length)
+        places = digits.take(offsets[own] + np.arange(length)[:, None])  # a row for each place
+        luhn = places[-1::-2].sum(axis=0) + _DOUBLED.take(places[-2::-2]).sum(axis=0)
+        passes["luhn"][own] = luhn % 10 == 0
+        for name, scheme in _SCHEMES:
+            if len(scheme.weights) == length:
+                sums = np.array(scheme.weights, np.float32) @ places.astype(np.float32)
+                is_right = np.isin(np.arange(scheme.modulus), scheme.remainders)
+                passes[name][own] = is_right[sums.astype(np.int32) % scheme.modulus]
+        a, b, c, d = places[0:8:2].astype(np.int16) * 10 + places[1:8:2]
+        if length in (8, 12, 14):
+            passes["compact_date"][own] = (a >= 18) & (a <= 21) & _is_day(c, d)
+        passes["leading_date"][own] = _is_day(b, c) | _is_day(b, a)
+        for least, greatest, card_lengths in _ISSUERS:
+            if length in card_lengths:
+                passes["issuer"][own] |= (a * 100 + b >= least) & (a * 100 + b <= greatest)
+    return passes
+
+
+def _is_day(month: Array, day: Array) -> Array:
+    return (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
