@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 import attrudf.models
 from training.fitting import save_model
 
-MODELS = "matching", "dependencies", "subjects", "migrations"  # the last builds on the first
+# Matching builds on semantic types, and migrations on matching.
+MODELS = "semantic_types", "matching", "dependencies", "subjects", "migrations"
 
 
 def main() -> None:

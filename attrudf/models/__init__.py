@@ -4,7 +4,7 @@ A model is a file `NAME.npz` here, which `make weights` writes. It holds `signat
 for each of its networks, the arrays `NETWORK.features`, `NETWORK.0`, `NETWORK.1` and so on.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -29,15 +29,26 @@ class Network:
 
     def logits(self, features: Mapping[str, Array]) -> Array:
         """The log odds of each case. `features` must be exactly those that it was fitted to."""
-        if differing := features.keys() ^ set(self.features):
-            raise ValueError(
-                f"the weights and the code differ in {sorted(differing)}: make weights"
-            )
+        self._check(features.keys())
         inputs = stacked([features[name] for name in self.features])
         cases = inputs.reshape(len(inputs), -1)
         starts = range(0, max(cases.shape[1], 1), _CASES_AT_A_TIME)
         outputs = [self._forward(cases[:, i : i + _CASES_AT_A_TIME]) for i in starts]
         return np.concatenate(outputs, axis=1).reshape(inputs.shape[1:])
+
+    def outputs(self, names: Iterable[str], cases: Array) -> Array:
+        """Of a network with several outputs, a row for each row of `cases`.
+
+        `names` describe the inputs, a block at a time.
+        """
+        self._check(names)
+        return self._forward(cases.T).T
+
+    def _check(self, names: Iterable[str]) -> None:
+        if differing := set(names) ^ set(self.features):
+            raise ValueError(
+                f"the weights and the code differ in {sorted(differing)}: make weights"
+            )
 
     def _forward(self, signal: Array) -> Array:
         for depth, layer in enumerate(self.layers):
