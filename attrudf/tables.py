@@ -105,6 +105,15 @@ class Storage(NamedTuple):
     has_heirs: bool = False
 
 
+class Classification(NamedTuple):
+    """What a column holds."""
+
+    semantic_type: str
+    confidence: float
+    is_personal: bool
+    evidence: str
+
+
 @dataclass(frozen=True, eq=False)
 class ColumnProfile:
     table: Table
@@ -112,6 +121,7 @@ class ColumnProfile:
     signature: Signature
     row_count: int  # of the table; more than `signature.rows` if that comes from a sample
     counted: Figures | None = None  # where the engine counted the values, as for a stored profile
+    type_at_source: Classification | None = None  # of an imported column
 
     @property
     def reference(self) -> str:

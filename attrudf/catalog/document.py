@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,8 +10,10 @@ from attrudf.data_types import without_labels
 from attrudf.errors import DamagedData, LimitExceeded
 from attrudf.figures import Figures
 from attrudf.names import NOT_TEXT
+from attrudf.semantic_types.classify import rounded
+from attrudf.semantic_types.learnt import LearntType, classify_with
 from attrudf.signature import Signature, decode, encode, withhold
-from attrudf.tables import ColumnProfile, TableProfile
+from attrudf.tables import Classification, ColumnProfile, TableProfile
 
 FORMAT = "attrudf signatures"
 FORMAT_VERSION = 1
@@ -21,10 +23,15 @@ _MOST_ROWS = 10**15
 T = TypeVar("T")
 
 
-def write_document(profiles: Iterable[TableProfile], *, with_values: bool = False) -> str:
+def write_document(
+    profiles: Sequence[TableProfile],
+    learnt: Sequence[LearntType] = (),
+    *,
+    with_values: bool = False,
+) -> str:
     """Unless `with_values`, it neither shows nor confirms a value that few rows hold."""
 
-    def column(own: ColumnProfile) -> dict[str, Any]:
+    def column(own: ColumnProfile, found: Classification) -> dict[str, Any]:
         signature, data_type = own.signature, own.column.data_type
         return {
             "name": own.column.name,
@@ -35,6 +42,7 @@ def write_document(profiles: Iterable[TableProfile], *, with_values: bool = Fals
             ).decode(),
             # Figures that come from the sketch would give away what `withhold` has rounded.
             "figures": own.counted and own.counted._asdict(),
+            "semantic_type": found if with_values else _without_figures(found),
         }
 
     tables = [
@@ -43,11 +51,17 @@ def write_document(profiles: Iterable[TableProfile], *, with_values: bool = Fals
             "name": profile.table.name,
             "comment": profile.table.comment,
             "row_count": profile.row_count,
-            "columns": list(map(column, profile.columns)),
+            "columns": list(map(column, profile.columns, found)),
         }
-        for profile in profiles
+        for profile, found in zip(profiles, classify_with(profiles, learnt), strict=True)
     ]
     return json.dumps({"format": FORMAT, "version": FORMAT_VERSION, "tables": tables})
+
+
+def _without_figures(found: Classification) -> Classification:
+    """Shares, ranges and an exact confidence would help to confirm a guessed value."""
+    confidence = rounded(round(found.confidence, 1))
+    return found._replace(confidence=confidence, evidence="found before it was exported")
 
 
 def restrict_to_owner(path: Path) -> None:
@@ -85,6 +99,14 @@ def read_signature(text: str) -> Signature:
     return decode(base64.b64decode(text, validate=True))
 
 
+def read_classification(row: Any) -> Classification:
+    match row:
+        case [str(name), int() | float() as confidence, bool(is_personal), str(evidence)]:
+            if 0 <= confidence <= 1 and not NOT_TEXT.search(name + evidence):
+                return Classification(name, float(confidence), is_personal, evidence)
+    raise _not_a_document("a column's 'semantic_type' is damaged")
+
+
 def _checked_table(table: Any) -> dict[str, Any]:
     checked: dict[str, Any] = {
         key: _field(table, key, str) for key in ("schema", "name", "comment")
@@ -93,6 +115,7 @@ def _checked_table(table: Any) -> dict[str, Any]:
     checked["columns"] = [
         {key: _field(column, key, str) for key in ("name", "data_type", "comment", "signature")}
         | {"figures": _checked_figures(column, checked["row_count"])}
+        | {"semantic_type": (own := column.get("semantic_type")) and read_classification(own)}
         for column in _field(table, "columns", list)
     ]
     _check_names([checked["name"]], "table")

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from attrudf.engines import Source, Store, StoredColumn, StoredProfile
+from attrudf.engines import NewProfile, Source, Store, StoredColumn, StoredProfile
 from attrudf.errors import DamagedData
 from attrudf.figures import Figures
 from attrudf.signature import decode
@@ -66,6 +66,13 @@ class Entry(NamedTuple):
                 signature, counted = decode(stored.signature), self._counted(stored)
                 return ColumnProfile(self.table, column, signature, self.stored.row_count, counted)
         return None
+
+
+def signatures_of(new: NewProfile) -> TableProfile:
+    table, profile, stored = new
+    by_id = {column.column_id: column for column in stored}
+    columns = [(column, by_id[column.id]) for column in table.columns if column.id in by_id]
+    return Entry(table, profile, columns).profile()
 
 
 def load_entries(

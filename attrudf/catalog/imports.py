@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from attrudf.catalog.document import read_signature
+from attrudf.catalog.document import read_classification, read_signature
 from attrudf.engines import IndexRow, Note, Store
 from attrudf.errors import UndefinedTable, did_you_mean
 from attrudf.figures import Figures
@@ -69,9 +69,12 @@ class Imports:
             row_count, signatures = body["row_count"], body["signatures"]
             figures = body.get("figures") or [None] * len(signatures)  # 0.1.0 stored none
             counted = [own and Figures.checked(row_count, *own) for own in figures]
+            types = body.get("types") or [None] * len(signatures)
+            found = [read_classification(own) if own else None for own in types]
+            each = zip(table.columns, signatures, counted, found, strict=True)
             columns = tuple(
-                ColumnProfile(table, column, read_signature(signature), row_count, own)
-                for column, signature, own in zip(table.columns, signatures, counted, strict=True)
+                ColumnProfile(table, column, read_signature(signature), row_count, own, its_type)
+                for column, signature, own, its_type in each
             )
             profiles.append(TableProfile(table, row_count, columns, is_stale=None))
         return profiles
@@ -117,12 +120,15 @@ class Imports:
             table_id = IMPORTED_ID_PREFIX + reference(source_name, name)
             signatures = [column.pop("signature") for column in table["columns"]]
             figures = [column.pop("figures") for column in table["columns"]]
+            types = [column.pop("semantic_type") for column in table["columns"]]
             described.append(
                 Note(_TABLE, table_id, (), {**table, "schema": source_name, "name": name})
             )
             names = [column["name"] for column in table["columns"]]
             body = {"row_count": table["row_count"], "names": names, "signatures": signatures}
-            signed.append(Note(_SIGNATURES, table_id, (), body | {"figures": figures}))
+            signed.append(
+                Note(_SIGNATURES, table_id, (), body | {"figures": figures, "types": types})
+            )
         former = {table.id for table in self.tables if table.schema == source_name}
         left_over = former - {note.name for note in described}
         self._store.delete_notes([Note(_INDEX, i, (), None) for i in former])

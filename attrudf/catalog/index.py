@@ -27,12 +27,10 @@ _FEW_COLUMNS = 300  # which are quicker to score than to shortlist
 _TABLES_AT_A_TIME, _COLUMNS_AT_A_TIME = 100, 4096  # to bound memory
 
 
-def with_index_entries(profiles: Sequence[NewProfile]) -> list[NewProfile]:
-    decoded: list[ColumnProfile] = []
-    for table, profile, stored in profiles:
-        by_id = {column.column_id: column for column in stored}
-        columns = [(column, by_id[column.id]) for column in table.columns if column.id in by_id]
-        decoded += Entry(table, profile, columns).profile().columns
+def with_index_entries(
+    profiles: Sequence[NewProfile], signed: Sequence[TableProfile]
+) -> list[NewProfile]:
+    decoded = [column for own in signed for column in own.columns]
     keys = [(profile.table.id, profile.column.id) for profile in decoded]
     entries = dict(zip(keys, encode_entries(Columns.of(decoded)), strict=True))
     return [

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 
 from attrudf.catalog.baselines import notice_changes
 from attrudf.catalog.catalog import Catalog
-from attrudf.catalog.entries import Entry, load_entries
+from attrudf.catalog.entries import Entry, load_entries, signatures_of
 from attrudf.catalog.index import lacking_index_entries, with_index_entries
 from attrudf.catalog.reading import count_columns, read_columns
+from attrudf.catalog.semantic_types import save_types, tidy_types
 from attrudf.engines import LINKS, SAMPLE_ROWS, NewProfile, StoredColumn, StoredProfile
 from attrudf.errors import Error, PermissionDenied
 from attrudf.names import literal
@@ -21,7 +22,7 @@ _LONGEST_REASON = 400
 
 def profile_one(catalog: Catalog, table: Table, *, exact: bool) -> NewProfile:
     profile = _read(catalog, table, catalog.source.fingerprint(table), exact=exact)
-    catalog.store.save_profiles(with_index_entries([profile]))
+    _save(catalog, [profile])
     return profile
 
 
@@ -32,6 +33,7 @@ def refresh(catalog: Catalog, tables: Sequence[Table], *, exact: bool) -> None:
     unchanged = catalog.source.unchanged([(own.table, own.stored) for own in entries.values()])
     unindexed = lacking_index_entries(catalog.store, entries.values())
     catalog.imports.add_index_entries()
+    tidy_types(catalog.store, list(entries.values()))
     unsaved: list[NewProfile] = []
     last_commit = time.monotonic()
     for done, table in enumerate(tables, start=1):
@@ -46,11 +48,17 @@ def refresh(catalog: Catalog, tables: Sequence[Table], *, exact: bool) -> None:
                 unsaved.append(_copy(entries[table.id]))
         is_due = time.monotonic() - last_commit > _SECONDS_BETWEEN_COMMITS
         if unsaved and (is_due or done == len(tables)):
-            catalog.store.save_profiles(with_index_entries(unsaved))
+            _save(catalog, unsaved)
             catalog.store.commit()
             unsaved, last_commit = [], time.monotonic()
         catalog.progress("profiling tables", done, len(tables))
     notice_changes(catalog, tables)
+
+
+def _save(catalog: Catalog, profiles: Sequence[NewProfile]) -> None:
+    signed = [signatures_of(profile) for profile in profiles]
+    catalog.store.save_profiles(with_index_entries(profiles, signed))
+    save_types(catalog.store, [stored for _, stored, _ in profiles], signed)
 
 
 def update_links(catalog: Catalog, table_ids: Collection[str]) -> None:

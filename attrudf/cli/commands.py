@@ -556,10 +556,12 @@ def export(
     attrudf export postgresql://old-host/shop --schema sales -o sales.json
     """
     from attrudf.catalog.document import write_document as to_document
+    from attrudf.catalog.semantic_types import learnt_types
 
     tables = database.tables(schemas)
     database.profile(tables)
-    document = to_document(database.catalog.stored(tables), with_values=with_values)
+    learnt = learnt_types(database.catalog.store)
+    document = to_document(database.catalog.stored(tables), learnt, with_values=with_values)
     write_document(document + "\n", output, database.paths, is_private=with_values)
 
 

@@ -11,7 +11,9 @@ __all__ = ["OPERATIONS"]
 
 # Importing a module declares its calls. These modules are tried first, since their calls take
 # less time than importing all the others would.
-_QUICK_MODULES = ("signatures", "profiling", "matching", "matching_tables", "decisions")
+_QUICK_MODULES = (
+    "signatures", "profiling", "semantic_types", "matching", "matching_tables", "decisions",
+)  # fmt: skip
 
 
 @cache

@@ -43,6 +43,7 @@ TablesToRead = Annotated[list[str] | None, Needs.ROWS]
 TableToProfile = Annotated[str, Needs.ROWS_TO_STORE]
 ColumnName = Annotated[str, Needs.COLUMN_NAME]
 ColumnToRead = Annotated[str, Needs.COLUMN_ROWS]
+ColumnsToRead = Annotated[list[str], Needs.COLUMN_ROWS]
 Within = Annotated[list[str] | None, Needs.SEARCH]
 
 BigInt = NewType("BigInt", int)

@@ -93,12 +93,12 @@ def _profiled_tables(catalog: Catalog) -> list[ViewPart]:
     return sorted(ViewPart((listed[i].schema, listed[i].name), i) for i in ids & listed.keys())
 
 
-def _profiled_and_imported_tables(catalog: Catalog) -> list[ViewPart]:
+def profiled_and_imported_tables(catalog: Catalog) -> list[ViewPart]:
     imported = [ViewPart((table.schema, table.name), table.id) for table in catalog.imports.tables]
     return _profiled_tables(catalog) + imported
 
 
-@sql_narrowed_view(_profiled_and_imported_tables, "table_schema", "table_name")
+@sql_narrowed_view(profiled_and_imported_tables, "table_schema", "table_name")
 def column_signatures(catalog: Catalog, table_ids: list[str]) -> list[list[ColumnSignature]]:
     """The stored signatures that you may see. is_stale is NULL where only a refresh can tell."""
     entries, imported = catalog.entries_and_imports(catalog.tables(table_ids))

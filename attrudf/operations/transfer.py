@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from attrudf.catalog import Catalog
 from attrudf.catalog.document import read_document, write_document
+from attrudf.catalog.semantic_types import learnt_types
 from attrudf.errors import InvalidArgument, UndefinedObject, UndefinedSchema, did_you_mean
 from attrudf.names import parse_reference, reference
 from attrudf.operations.declaration import Within, sql_function, sql_recording_function
@@ -26,7 +27,7 @@ def export_signatures(
         profiles = [p for p in profiles if p.table.relation != Relation.IMPORTED]
         if not profiles:
             raise catalog.nothing_to_search(None)
-    return [Export(write_document(profiles, with_values=with_values))]
+    return [Export(write_document(profiles, learnt_types(catalog.store), with_values=with_values))]
 
 
 class ImportedTable(NamedTuple):

@@ -88,9 +88,21 @@ def name_features(names: Sequence[str], tables: Sequence[str]) -> Array:
     return features
 
 
+def asks_for(name: str, semantic_type: str) -> bool:
+    return (semantic_type, "head") in _read(name)[0]
+
+
+def telling_words(name: str) -> set[str]:
+    """Without those that any name may end in."""
+    keys = sections()["key"].strong
+    return {word for word in name_words(name) if not _is_suffix(word) and word not in keys}
+
+
 @lru_cache(maxsize=1 << 16)
 def _read(name: str) -> tuple[frozenset[tuple[str, str]], bool]:
     """The sections that a name has cues of, with their positions; whether it has only suffixes."""
+    if not name_words(name):  # column1
+        return frozenset(), False
     spelt = tuple(run.lower() for run in _RUN.findall(_unaccented(name)))
     found, is_bare = set(), False
     # As it is spelt, and with glued words parted and short forms written out.
@@ -102,7 +114,7 @@ def _read(name: str) -> tuple[frozenset[tuple[str, str]], bool]:
             for word, end in zip(words, ends, strict=True)
             if not _is_suffix(word) and (len(word) > 2 or end == ends[-1] or not word.isascii())
         ]
-        is_bare |= bool(words) and not telling
+        is_bare |= not telling
         for match in matches:
             is_head = not telling or match.end >= telling[-1][1]
             found.add((match.section, POSITIONS[2 * match.is_weak + (not is_head)]))

@@ -1,6 +1,9 @@
 """The probability of each type. One network reads values, one names, and a third weighs both."""
 
+import zlib
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
 
@@ -13,6 +16,12 @@ from attrudf.signature import Array, Signature
 
 MODEL = "semantic_types"
 _LEAST_LOG = -14  # no network is surer than this that a type is wrong
+
+
+@cache
+def model_checksum() -> int:
+    """Types that were stored under another checksum are out of date."""
+    return zlib.crc32(files("attrudf.models").joinpath(f"{MODEL}.npz").read_bytes())
 
 
 def types_of_values(signatures: Sequence[Signature]) -> Array:

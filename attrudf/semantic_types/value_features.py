@@ -126,7 +126,7 @@ def _sketches(signatures: Sequence[Signature], lists: WordLists, filled: Array) 
         1 - present_rows / _sums(rows, sizes).clip(1),
         _sums(rows**2, sizes) / _sums(rows, sizes).clip(1) ** 2,
         np.log1p(words / distinct.clip(1, _LOOKED_UP)),
-        [s.is_withheld for s in signatures],
+        np.array([s.is_withheld for s in signatures]),
     ]
     return {
         "counts": np.transpose(counts),

@@ -219,7 +219,7 @@ def _follow_a_phone_word(data: Array, starts: Array, room: Array) -> Array:
     if not len(starts):
         return np.zeros(0, bool)
     room = np.minimum(room, _MARGIN)
-    before = np.strings.lower(fixed_width(data, starts - room, room))
+    before: Array = np.strings.lower(fixed_width(data, starts - room, room))
     for longer_word in (b"hotel", b"cancel", b"intel"):
         before = np.strings.replace(before, longer_word, b"")
     return np.any([np.strings.find(before, word) >= 0 for word in _PHONE_WORDS], axis=0)

@@ -33,6 +33,7 @@ def statements(db, source="customers", target="clients", column="email", schema=
     values = {
         "schema_name": literal(schema or db.schema),
         "subject": "'people'",
+        "semantic_type": "'login'",
         "source": literal(f"{source}.{column}"),
         "target": literal(f"{target}.{column}"),
         "source_name": "'legacy'",
@@ -50,7 +51,9 @@ def statements(db, source="customers", target="clients", column="email", schema=
         tables = iter([source, target])
         arguments = []
         for field in (field for field in operation.parameters if field.default is REQUIRED):
-            if field.needs in (Needs.COLUMN_NAME, Needs.COLUMN_ROWS):
+            if field.needs == Needs.COLUMN_ROWS and field.type is not str:
+                arguments.append(f"ARRAY[{values['source']}]")
+            elif field.needs in (Needs.COLUMN_NAME, Needs.COLUMN_ROWS):
                 arguments.append(literal(f"{next(tables)}.{column}"))
             elif operation.name in SCHEMA_CALLS:
                 arguments.append(values["schema_name"])

@@ -13,6 +13,7 @@ from attrudf.semantic_types.value_features import value_features
 from attrudf.semantic_types.word_lists import shipped_lists
 from attrudf.signature import Array
 from training.semantic_types.examples import Example, examples, with_fewer_values, without_names
+from training.semantic_types.learnt import fit_learnt
 from training.semantic_types.perceptron import dropped, fit_classes
 
 # Hashed spellings tell the generators apart too well, so more of them are dropped.
@@ -22,16 +23,22 @@ _USUAL_DROPOUT = 0.1
 
 def fit(corpus: Path | None) -> Model:
     rng = random.Random(0)
-    return fit_types([with_fewer_values(own, rng) for own in examples()])
+    model = fit_types([with_fewer_values(own, rng) for own in examples()])
+    return {**model, "learnt": fit_learnt()}
 
 
 def fit_types(tables: list[Example]) -> Model:
     rng = random.Random(0)
-    targets = np.eye(len(TYPES), dtype=np.float32)[[TYPES.index(t) for e in tables for t in e.types]]
+    targets = np.eye(len(TYPES), dtype=np.float32)[
+        [TYPES.index(t) for e in tables for t in e.types]
+    ]
     parts = [value_features(own.signatures, shipped_lists()) for own in tables]
     values = np.concatenate([part.matrix() for part in parts])
     dropout = np.concatenate(
-        [[_DROPOUT.get(name, _USUAL_DROPOUT)] * own.shape[1] for name, own in parts[0].blocks.items()]
+        [
+            [_DROPOUT.get(name, _USUAL_DROPOUT)] * own.shape[1]
+            for name, own in parts[0].blocks.items()
+        ]
     )
     model = {
         "values": fit_classes(

@@ -12,7 +12,7 @@ from training.semantic_types.real import labelled_tables
 from training.semantic_types.tables import generated_table
 from training.tables import RawTable
 
-_GENERATED_TABLES = 3500
+_GENERATED_TABLES = 4000
 _MOST_REAL_COLUMNS = 8  # of one table's numbers that are `other`
 
 

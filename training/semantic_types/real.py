@@ -32,14 +32,16 @@ _LABELS = {
     "free_text": "web.description summary text notes remarks other_info minic this_item_includes "
     "this_item_also_includes this_item_excludes",
     "time_of_day": "capturetime releasetime",
-    OTHER: "title field gp caseid type.of.breach type_of_breach category family id model birdid dist "
-    "grade major species common subject participant bandnumber outcome abevent herd signature "
-    "showstopper idnum season nickname runwaytheme lipsyncsong genres quarter genus order units trim "
-    "usubjid lines diagnosis birthq sub_grade ms_subclass exterior_2nd package sample bookpageid "
-    "faa carrier tailnum dest item subject_abbr course course_num opid atype substance codename "
-    "socket movie team_abbr license_number primary_breed heating parking problem primary_offense "
-    "force_type_action industry species_id model2 tires chapter track code parent posit86 status "
-    "type race ethnicity education",
+    OTHER: """
+        title field gp caseid type.of.breach type_of_breach category family id model birdid dist
+        grade major species common subject participant bandnumber outcome abevent herd signature
+        showstopper idnum season nickname runwaytheme lipsyncsong genres quarter genus order units
+        trim usubjid lines diagnosis birthq sub_grade ms_subclass exterior_2nd package sample
+        bookpageid faa carrier tailnum dest item subject_abbr course course_num opid atype substance
+        codename socket movie team_abbr license_number primary_breed heating parking problem
+        primary_offense force_type_action industry species_id model2 tires chapter track code parent
+        posit86 status type race ethnicity education
+    """,
 }
 _TYPE_OF_NAME = {name: own for own, names in _LABELS.items() for name in names.split()}
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d.*|\d\d?/\d\d?/\d{2,4}( .*)?")

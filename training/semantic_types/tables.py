@@ -84,10 +84,12 @@ def generated_table(seed: int) -> RawTable:
     chosen = [own for own in groups if d.chance(0.55)]
     if d.chance(0.3):
         d.shuffle(chosen)
-    blocks = [[t.strip() for t, chance in _GROUPS[own].items() if d.chance(chance)] for own in chosen]
-    blocks = [[t for t in d.sample(own, len(own))] if d.chance(0.25) else own for own in blocks]
+    blocks = [
+        [t.strip() for t, chance in _GROUPS[own].items() if d.chance(chance)] for own in chosen
+    ]
+    blocks = [d.sample(own, len(own)) if d.chance(0.25) else own for own in blocks]
     extras = [[OTHER] * d.one(1, 1, 2, 3) for _ in range(d.randint(1, 3 + 6 // len(groups)))]
-    for block in extras + [[d.choice(TYPES)] for _ in range(d.one(0, 1, 2))]:
+    for block in extras + [[d.choice(TYPES)] for _ in range(d.one(0, 2, 4, 6))]:
         blocks.insert(d.randint(0, len(blocks)), block)
     types = [OTHER] * d.chance(0.7) + [own for block in blocks for own in block]
     if d.chance(0.1):
@@ -204,7 +206,9 @@ def _untidy(values: list[str], d: Dice) -> list[str]:
         str.lower: 0.07,
         without_accents: 0.1,
         lambda value: value.ljust(width): 0.04,
-        lambda value: d.one(str, str, str.upper, str.lower, " {}".format, "{} ".format)(value): 0.05,
+        lambda value: d.one(str, str, str.upper, str.lower, " {}".format, "{} ".format)(
+            value
+        ): 0.05,
     }
     for change, chance in changes.items():
         if d.chance(chance):

@@ -31,6 +31,7 @@ from training.semantic_types.word_lists import without_accents
 
 Draw = Callable[[], str]
 HEX = "0123456789abcdef"
+_PART = re.compile(r"{(\w+)(?::(\.\d+))?}")  # each is drawn anew, even under the same name
 
 
 class Dice(random.Random):
@@ -93,13 +94,11 @@ class Dice(random.Random):
 
     def form(self, *patterns: str, **parts: Draw) -> Draw:
         """One of the patterns for the whole column. Within it, | parts those of single values."""
-        chosen = [
-            (own, re.findall(r"{(\w+)", own)) for own in self.choice(patterns).split("|")
-        ]
+        chosen = self.choice(patterns).split("|")
 
         def draw() -> str:
-            pattern, used = self.choice(chosen)
-            return self.filled(pattern).format_map({name: parts[name]() for name in used})
+            pattern = self.filled(self.choice(chosen))
+            return _PART.sub(lambda part: format(parts[part[1]](), part[2] or ""), pattern)
 
         return draw
 
@@ -175,26 +174,28 @@ def person_name(d: Dice) -> Draw:
     if d.chance(0.25) or d.locale[:2] in ("zh", "ja", "ko"):
         return d.unlisted(d.faked("name"))
     patterns = (
-        *["{f} {l}"] * 10, "{l}, {f}", "{l}, {f}|{l}, {f} ?.", "{f} {l}|{f} ?. {l}|{f} {m} {l}",
-        "{f} {m} {l}|{f} {l}", "?. {l}|?.?. {l}", "{l} {f}", "{l} ?", "{f} {l}|{f} {l}|{f}",
+        *["{f} {l}"] * 10, "{l}, {f}", "{l}, {f}|{l}, {f} ?.", "{f} {l}|{f} ?. {l}|{f} {f} {l}",
+        "{f} {f} {l}|{f} {l}", "?. {l}|?.?. {l}", "{l} {f}", "{l} ?", "{f} {l}|{f} {l}|{f}",
     )  # fmt: skip
-    return d.form(*patterns, f=first_name(d), m=first_name(d), l=last_name(d))
+    return d.form(*patterns, f=first_name(d), l=last_name(d))
 
 
 def _handle(d: Dice, *more: str) -> Draw:
     latin = d if faked(d.locale, "last_name")[0] < "\u0250" else Dice(d.random())
     patterns = (
         "{f}.{l}", "{f:.1}{l}", "{f}{l}", "{f}_{l}", "{f}#", "{f}{l}##", "{l}{f:.1}", "{f}",
-        "{f:.1}{l}#|{f:.1}{l}##", "{f}.{l}|{f}##|{f:.1}{l}|{w}19##|{f}_{l}|{l}{f}", "{w}{f}|{w}####",
+        "{f:.1}{l}#|{f:.1}{l}##", "{f}.{l}|{f}##|{f:.1}{l}|{w}19##|{f}_{l}|{l}{f}",
+        "{w}{f}|{w}####",
     )  # fmt: skip
     parts = {"f": first_name(latin), "l": last_name(latin), "w": d.among(_english())}
+    parts["d"] = d.among([d.choice(_english())])  # a Windows domain
     return d.form(*patterns, *more, **{name: _slug(own) for name, own in parts.items()})
 
 
 def _host(d: Dice) -> Draw:
     endings = d.among(["com", "com", "com", "org", "net", "edu", "co.uk", d.locale[3:].lower()])
     word = _slug(d.among(_english()))
-    return d.form("{a}.{end}", "{a}{b}.{end}|{a}-{b}.{end}|{a}.{end}", a=word, b=word, end=endings)
+    return d.form("{a}.{end}", "{a}{a}.{end}|{a}-{a}.{end}|{a}.{end}", a=word, end=endings)
 
 
 @makes("email")
@@ -207,7 +208,7 @@ def email(d: Dice) -> Draw:
 
 @makes("username")
 def username(d: Dice) -> Draw:
-    handle = _handle(d, "admin|{f}|{f:.1}{l}|root|guest|system", "@{f}{l}|@{w}_{f}", "corp\\{f}#")
+    handle = _handle(d, "admin|{f}|{f:.1}{l}|root|guest|system", "@{f}{l}|@{w}_{f}", "{d}\\{f}#")
     if d.chance(0.25):
         parts = {"f": first_name(d), "l": last_name(d), "w": _changed(d.word(), str.title)}
         return d.form("{f}{l}|{f}_{l}##|{f}##|{f}.{l}", "{w}|{w}19##|{f}{w}", "{f}{l}|{w}", **parts)
@@ -327,6 +328,8 @@ def card_number(d: Dice) -> Draw:
         return _in_fours(start + (luhn.calc_check_digit(start) if is_valid else "0"), separator)
 
     masked = d.form("************####", "XXXX-XXXX-XXXX-####", "4#####******####")
+    if d.chance(0.08):  # made up, as in a copy for testing
+        return d.form("%" + "#" * d.randint(12, 15))
     return d.one(*[draw] * 7, *[d.among(faked("en_US", "credit_card_number"))] * 2, masked)
 
 
@@ -335,18 +338,22 @@ def bank_account(d: Dice) -> Draw:
     countries = "de_DE", "fr_FR", "en_GB", "nl_NL", "es_ES", "it_IT", "pl_PL", "de_CH", "no_NO"
     chosen = d.sample(countries, d.one(1, 1, len(countries)))
     ibans = d.mixed([d.among(faked(locale, "iban")) for locale in chosen])
-    domestic = d.form("########", "##########", "%#######|%#########|%###########", "##-####-#######")
-    return d.one(*[ibans] * 4, _changed(ibans, iban.format), lambda: ibans()[4:], domestic, domestic)
+    domestic = d.form(
+        "########", "##########", "%#######|%#########|%###########", "##-####-#######"
+    )
+    return d.one(
+        *[ibans] * 4, _changed(ibans, iban.format), lambda: ibans()[4:], domestic, domestic
+    )
 
 
 @makes("ip_address")
 def ip_address(d: Dice) -> Draw:
     patterns = (
-        *["{n}.{n2}.{n3}.{n4}"] * 5, "192.168.#.{n}", "10.{n}.{n2}.{n3}", "{v6}", "10.{n}.{n2}.0/24",
-        "172.16.#.{n}/2#", "{n}.{n2}.{n3}.{n4}|{v6}", "2001:db8::%#", "127.0.0.1|10.0.#.{n}",
+        *["{n}.{n}.{n}.{n}"] * 5, "192.168.#.{n}", "10.{n}.{n}.{n}", "{v6}", "10.{n}.{n}.0/24",
+        "172.16.#.{n}/2#", "{n}.{n}.{n}.{n}|{v6}", "2001:db8::%#", "127.0.0.1|10.0.#.{n}",
     )  # fmt: skip
     byte = d.among([str(number) for number in range(256)])
-    return d.form(*patterns, n=byte, n2=byte, n3=byte, n4=byte, v6=d.among(faked("en_US", "ipv6")))
+    return d.form(*patterns, n=byte, v6=d.among(faked("en_US", "ipv6")))
 
 
 @makes("street_address")
@@ -360,6 +367,12 @@ def street_address(d: Dice) -> Draw:
     )  # fmt: skip
     whole = _changed(d.faked("address"), lambda own: own.replace("\n", ", "))
     streets = d.faked("street_address")
+    if d.locale[:2] in ("zh", "ja"):
+        parts = {
+            "c": d.among(faked(d.locale, "city")),
+            "s": d.among(faked(d.locale, "street_name")),
+        }
+        composed = d.form("{c}{s}", "{c}{c}{s}", "{c}{c}{s}%#號", **parts)
     return d.one(streets, streets, composed, composed, d.listed("address.address"), whole)
 
 
@@ -404,8 +417,14 @@ def country(d: Dice) -> Draw:
     spelt = [getattr(own, field) for own in (usual if d.chance(0.5) else pycountry.countries)]
     if field == "name":
         common = sources.cldr(d.locale).territories
-        often = [common[own.alpha_2].replace("United States", d.one("USA", "United States")) for own in usual]
+        often = [
+            common[own.alpha_2].replace("United States", d.one("USA", "United States"))
+            for own in usual
+        ]
         spelt = d.one(spelt, sources.country_names(d.locale), often)
+    if field != "name" and d.chance(0.2):  # as on cars, or in sport
+        letters = d.form("?|??|???|???", "???")
+        return d.mixed([d.among(spelt)] * d.randint(1, 4) + [letters])
     return d.unlisted(d.among(spelt), 0.2)
 
 
@@ -446,10 +465,11 @@ def _zones() -> list[str]:
 @makes("organization")
 def organization(d: Dice) -> Draw:
     composed = d.form(
-        "{w} {end}|{l} {end}|{c} {end}|{w} {v} {end}|{w}{v}", "{l} & {k}|{l}'s {w}|{w} {v} {end}",
-        "{w} {v}|{l} {end}|{w}|{c} {w} {end}", "International {w} {end}|{c} {w} {end}",
-        w=_changed(d.word(), str.title), v=_changed(d.word(), str.title), l=last_name(d),
-        k=last_name(d), c=city(d), end=_changed(d.among(words.COMPANY_WORDS), str.title),
+        "{w} {end}|{l} {end}|{c} {end}|{w} {w} {end}|{w}{w}", "{l} & {l}|{l}'s {w}|{w} {w} {end}",
+        "{w} {w}|{l} {end}|{w}|{c} {w} {end}", "International {w} {end}|{c} {w} {end}",
+        "{w} {w} {end}|{w} and {w} {end}|{w} {end}", "{w} {end} of {c}|{end} for {w} {w}",
+        w=_changed(d.word(), str.title), l=last_name(d),
+        c=city(d), end=_changed(d.among(words.COMPANY_WORDS), str.title),
     )  # fmt: skip
     real = d.among(real_values(*d.one(("company", "inst_name"), ("publisher", "mfr", "pollster"))))
     others = d.listed("finance.bank"), d.listed("person.university"), d.listed("finance.stock_name")
@@ -490,7 +510,9 @@ def language(d: Dice) -> Draw:
     code = d.one(lambda: locale()[:2], lambda: d.choice(sources.languages()).alpha_2)
     names = d.unlisted(lambda: named.get(code(), "English"))
     longer = _changed(code, lambda own: pycountry.languages.get(alpha_2=own).alpha_3)
-    return d.one(names, names, names, code, code, longer, locale, lambda: locale().replace("_", "-"))
+    return d.one(
+        names, names, names, code, code, longer, locale, lambda: locale().replace("_", "-")
+    )
 
 
 # Computers
@@ -501,14 +523,14 @@ def url(d: Dice) -> Draw:
     host = _host(d) if d.chance(0.5) else d.among([_host(d)()])
     start = d.one("http://", "https://", "https://www.", "http://www.", "http://www.", "www.")
     patterns = (
-        "{h}", "{h}/", "{h}/{p}/{w}", "{h}/{p}/%#####", "{h}/{p}/{w}-{v}.html", "{h}|{h}/{w}/",
-        "{h}/{p}/{x}.{e}", "{h}/{p}.php{q}id=%###&{p}={w}", "{h}/wiki/{w}_{v}", "{h}/{p}/?%####",
-        "{h}/{p}{q}utm_source={w}&utm_medium={v}&key={x}",
+        "{h}", "{h}/", "{h}/{p}/{w}", "{h}/{p}/%#####", "{h}/{p}/{w}-{w}.html", "{h}|{h}/{w}/",
+        "{h}/{p}/{x}.{e}", "{h}/{p}.php{q}id=%###&{p}={w}", "{h}/wiki/{w}_{w}", "{h}/{p}/?%####",
+        "{h}/{p}{q}utm_source={w}&utm_medium={w}&key={x}",
     )  # fmt: skip
     word = d.among(_english())
     return d.form(
         *(start + own.replace("|", "|" + start) for own in patterns),
-        h=host, p=d.among([word()]), w=word, v=word, q=lambda: "?", x=lambda: d.letters(20, HEX),
+        h=host, p=d.among([word()]), w=word, q=lambda: "?", x=lambda: d.letters(20, HEX),
         e=d.among(words.EXTENSIONS[:4]),
     )  # fmt: skip
 
@@ -516,7 +538,10 @@ def url(d: Dice) -> Draw:
 @makes("file_path")
 def file_path(d: Dice) -> Draw:
     word = d.among(_english())
-    stem = d.form("{w}", "{w}_{v}", "{w}_####", "IMG_####", "{w}-{v}-##", "{w}{v}", w=word, v=word)
+    stem = d.form(
+        "{w}", "{w}_{w}", "{w}_####", "IMG_####", "{w}-{w}-##", "{t}{t}|{t}{t}{t}", "{t} {t}|{t} %",
+        w=word, t=_changed(word, str.title),
+    )  # fmt: skip
     patterns = (
         "/{f}/{g}/{s}.{e}", "{s}.{e}", "{s}.{e}", "{f}/{s}.{e}", "C:\\{f}\\{g}\\{s}.{e}",
         "/{f}/{g}/{s}", "./{f}/20##/0%/{s}.{e}", "\\\\{g}\\{f}\\{s}.{e}",
@@ -537,17 +562,26 @@ def color(d: Dice) -> Draw:
     sign = d.one("#", "#", "")
     names = d.one(d.among(faked(d.locale, "color_name")), d.listed("text.color"))
     shades = d.form(
-        "{c}|{w} {c}|{w} {c}|{w}", "{w}_{c}|{c}", c=names, w=_changed(d.word(), str.title)
-    )
+        "{c}|{w} {c}|{w} {c}|{w}", "{w}_{c}|{c}|{w}_{w}_{c}|{w}", "{c}/{c}|{c}",
+        "{w} {c}|{w} {w} {c}|{w} {c} ({w})|{w}|{c} {c}",
+        c=d.one(names, d.listed("text.color")), w=_changed(d.word(), str.title),
+    )  # fmt: skip
     usual = ["ffffff", "000000", "ff0000", "00ff00", "0000ff", "cccccc", "ff9900", "336699"]
     codes = d.one(lambda: sign + d.letters(6, HEX), lambda: sign + d.one(*usual, d.letters(6, HEX)))
-    return d.one(*[d.unlisted(names, 0.3)] * 4, shades, *[codes] * 3, d.faked("rgb_css_color"))
+    return d.one(
+        *[d.unlisted(names, 0.3)] * 4, *[shades] * 2, *[codes] * 4, d.faked("rgb_css_color")
+    )
 
 
 @makes("markup")
 def markup(d: Dice) -> Draw:
     word = d.among(_english())
-    fields = {word(): draw_of(d.one(OTHER, OTHER, "date", "city"), d) for _ in range(d.randint(1, 6))}
+    fields = {
+        word(): draw_of(d.one(OTHER, OTHER, "date", "city"), d) for _ in range(d.randint(1, 6))
+    }
+    if d.chance(0.3):
+        kind = d.one("email", "phone", "card_number", "person_name", "street_address", "url")
+        fields[kind] = draw_of(kind, d)
     tag = d.choice(words.TAGS)
 
     def record() -> dict:
@@ -581,8 +615,13 @@ def free_text(d: Dice) -> Draw:
         d.listed("text.sentence"), d.listed("text.sentence"), d.listed("text.quote"), salad,
         d.faked("sentence"), d.faked("text"), d.among(real), d.among(words.REMARKS),
     )  # fmt: skip
-    patterns = "{s}", "{s}", "{s}", "{s}|{s} {t}", "{s:.80}", "{s}|{s} Write to {e}|{s} Call {p}"
-    return d.form(*patterns, s=sentence, t=sentence, e=email(d), p=untidy_phone(d))
+    patterns = (
+        *["{s}"] * 5, "{s}|{s} {s}", "{s:.80}", "{s}|{s} Write to {e}|{s} Call {p}",
+        "{s:.30} %##### {s:.30} {day}", "{s:.25} {e} {s:.20}", "{s:.25} {p} {s:.20}",
+        "{s:.20} {card} {s:.20}|{s}",
+    )  # fmt: skip
+    details = {"e": email(d), "p": phone(d), "card": card_number(d), "day": date(d)}
+    return d.form(*patterns, s=sentence, **details)
 
 
 @makes("flag")
@@ -627,8 +666,8 @@ _DAYS = (
 )  # fmt: skip
 _MOMENTS = (
     *["%Y-%m-%d %H:%M:%S"] * 6, *["%Y-%m-%d %H:%M:%S.%f"] * 3, "%Y-%m-%dT%H:%M:%SZ", "%Y%m%d%H%M%S",
-    "%Y-%m-%dT%H:%M:%S+02:00", "%-m/%-d/%Y %-I:%M %p", "%d.%m.%Y %H:%M", "%a, %d %b %Y %H:%M:%S GMT",
-    "seconds", "seconds", "seconds", "milliseconds", "%Y-%m",
+    "%Y-%m-%dT%H:%M:%S+02:00", "%-m/%-d/%Y %-I:%M %p", "%d.%m.%Y %H:%M",
+    "%a, %d %b %Y %H:%M:%S GMT", "seconds", "seconds", "seconds", "milliseconds", "%Y-%m",
 )  # fmt: skip
 _EPOCH = datetime(1970, 1, 1)
 
@@ -649,6 +688,8 @@ def date(d: Dice) -> Draw:
     span, pattern = d.one(0, 0.01, 0.1, 1, 1, 3, 3, 8, 15), d.choice(d.one(_DAYS, _MOMENTS))
     if pattern in _DAYS and d.chance(0.08):
         span = d.one(30, 60, 120, 250)  # of history
+    elif pattern in _DAYS and d.chance(0.06):
+        last = d.uniform(1850, 2000)
     draw = _dates(d, last - span, last, pattern)
     return d.mixed([draw, draw, lambda: "9999-12-31"]) if d.chance(0.02) else draw
 
@@ -675,7 +716,9 @@ def time_of_day(d: Dice) -> Draw:
 
 @makes(OTHER, 5)
 def serial(d: Dice) -> Draw:
-    start = d.one(0, 0, 0, 0, 100, 1000, 10_000, int(10 ** d.uniform(2, 15)), 10 ** d.randint(4, 12))
+    start = d.one(
+        0, 0, 0, 0, 100, 1000, 10_000, int(10 ** d.uniform(2, 15)), 10 ** d.randint(4, 12)
+    )
     numbers, step = [start], d.one(1, 1, 1, 10, 3, 200)
 
     def draw() -> str:
@@ -747,11 +790,41 @@ def technical(d: Dice) -> Draw:
         lambda: d.letters(size + 6, string.ascii_uppercase + string.digits),
         lambda: d.letters(size + 6, string.ascii_letters + string.digits),
         d.form("#.#.#", "v#.%#", "%.#.####.%#", "%##x%##", "%#-%#", "%#:##", "??", "???", "??|?#"),
-        d.form("{w}_{v}", "{w}-{v}", "{w}-##", "{w}.{v}", "{w}%", "{w}#/#/%", w=word, v=word),
-        d.form("{w}_{v}|{w}|{w}_{v}_{w}", "{w}, {v}|{w}", "{w}=%#;{v}=#", w=word, v=word),
+        d.form("{w}_{w}", "{w}-{w}", "{w}-##", "{w}.{w}", "{w}%", "{w}#/#/%", w=word),
+        d.form("{w}_{w}|{w}|{w}_{w}_{w}", "{w}, {w}|{w}", "{w}=%#;{w}=#", w=word),
         d.among(faked("en_US", d.one("user_agent", "license_plate", "swift", "vin", "aba"))),
         d.listed(d.one("finance.stock_ticker", "code.imei", "code.issn", "hardware.phone_model")),
     )
+
+
+@makes(OTHER, 3)
+def anything(d: Dice) -> Draw:
+    """Words, numbers and signs in any pattern, so that what is unfamiliar counts as `other`."""
+    if d.chance(0.25):
+        d = Dice(d.random())
+        d.locale = d.choice(list(sources.LOCALES)[-12:])  # mostly in other scripts
+    word = d.word()
+    letters = "".join(word() for _ in range(20))
+    fixed = word, word, lambda: word().title(), lambda: d.letters(d.randint(1, 2), letters)
+    varied = "{w}", "{t}", "{t}", "%#", "%", "%#.#", "%###", "###", "%#####", "??", "?##", "{day}"
+    joints = d.one([" "], [""], [" ", "", "-"], ["."], ["_"], [" ", ": ", ", ", " / ", " - ", "="])
+
+    def pattern() -> str:
+        parts = [d.one(d.choice(fixed)(), d.choice(varied)) for _ in range(d.randint(2, 7))]
+        return parts[0] + "".join(d.choice(joints) + own for own in parts[1:])
+
+    patterns = "|".join(pattern() for _ in range(d.one(1, 1, 2, 4)))
+    return d.form(patterns, w=word, t=_changed(word, str.title), day=date(d))
+
+
+@makes(OTHER, 1)
+def name_in_another_script(d: Dice) -> Draw:
+    locale = d.one("zh_CN", "zh_CN", "zh_TW", "ja_JP", "ko_KR", "ru_RU", "el_GR", "fa_IR")
+    word = d.among(listed(locale, d.one("text.word", "food.dish", "food.spices", "food.fruit")))
+    if locale[:2] in ("zh", "ja") and d.chance(0.6):
+        letters = "".join(faked(locale, "job") + faked(locale, "word"))
+        return lambda: d.letters(d.randint(1, 9), letters)
+    return d.form("{w}", "{w}|{w} {w}", w=word)
 
 
 @makes(OTHER, 4)
@@ -761,17 +834,20 @@ def category(d: Dice) -> Draw:
     own = d.among([word() for _ in range(d.randint(1, 12))])
     known = d.mostly_first(d.choice(words.CATEGORIES))
     letters = d.among([d.letters(size) for size in [d.randint(1, 4)] * d.randint(1, 9)])
-    return d.one(*[known] * 5, own, own, *[_changed(own, str.title)] * 2, calendar, letters, letters)
+    return d.one(
+        *[known] * 5, own, own, *[_changed(own, str.title)] * 2, calendar, letters, letters
+    )
 
 
 @makes(OTHER, 4)
 def name_of_a_thing(d: Dice) -> Draw:
     word = _changed(d.word(), str.title)
     titles = d.form(
-        "{w}", "{w} {v}", "{w}|{w} {v}|The {w} of {v}|{w} {v} {u}", "{w} %#", "{w} & {v}|{w}",
+        "{w}", "{w} {w}", "{w}|{w} {w}|The {w} of {w}|{w} {w} {w}", "{w} %#", "{w} & {w}|{w}",
         "{t} {p}|{t} {w} {p}", "{t} {p}, %#|{w} {p} - {t}|{p} ?-%##", "{c} {w}|{l} {w}", "{p}",
-        "{w} ?##|{t} {w} %###", "{c} Airport|{c} Station|{l} Park|Lake {l}", "{w}{v}",
-        w=word, v=word, u=word, t=d.among(words.PRODUCT_TRAITS), p=d.among(words.PRODUCTS),
+        "{w} ?##|{t} {w} %###", "{c} - {c}|{c} {w} %", "{w} {p}|{p}",
+        "{c} Airport|{c} Station|{l} Park|Lake {l}", "{w}{w}",
+        w=word, t=d.among(words.PRODUCT_TRAITS), p=d.among(words.PRODUCTS),
         c=city(d), l=last_name(d),
     )  # fmt: skip
     foods = d.listed(d.one("food.dish", "food.fruit", "food.drink", "food.spices", "transport.car"))

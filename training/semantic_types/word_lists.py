@@ -136,7 +136,9 @@ _ONLY_BY_WORD = {
 
 def without_accents(text: str) -> str:
     decomposed = unicodedata.normalize("NFD", text)
-    return unicodedata.normalize("NFC", "".join(c for c in decomposed if not 0x300 <= ord(c) < 0x370))
+    return unicodedata.normalize(
+        "NFC", "".join(c for c in decomposed if not 0x300 <= ord(c) < 0x370)
+    )
 
 
 def _packed(entries: Iterable[str]) -> Packed:

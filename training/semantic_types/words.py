@@ -27,19 +27,19 @@ FLAGS = _sets("""
     wahr falsch; vrai faux; enabled disabled
 """)
 CATEGORIES = _sets("""
-    active inactive pending suspended closed; new open in_progress resolved closed cancelled;
-    low medium high critical; XS S M L XL XXL; S M D W; A B C D F; A B C; A+ A- B+ B- O+ O- AB+;
-    Mr. Mrs. Ms. Dr. Miss; Herr Frau Dr.; Jr. Sr. II III; N S E W NE SW; kg g lb oz t; EA PCS BOX M L;
-    single married divorced widowed; Africa Asia Europe North_America South_America Oceania;
-    AF AS EU NA SA OC; North South East West Central; EMEA APAC LATAM AMER; D C; O F P; R A N;
-    GET POST PUT DELETE; INFO WARN ERROR DEBUG; cash card cheque transfer PayPal; Q1 Q2 Q3 Q4;
-    Visa MasterCard Amex Discover; Chrome Firefox Safari Edge Opera; Windows Linux macOS iOS Android;
+    active inactive pending suspended closed; new open in_progress resolved closed cancelled; low
+    medium high critical; XS S M L XL XXL; S M D W; A B C D F; A B C; A+ A- B+ B- O+ O- AB+; Mr.
+    Mrs. Ms. Dr. Miss; Herr Frau Dr.; Jr. Sr. II III; N S E W NE SW; kg g lb oz t; EA PCS BOX M L;
+    single married divorced widowed; Africa Asia Europe North_America South_America Oceania; AF AS
+    EU NA SA OC; North South East West Central; EMEA APAC LATAM AMER; D C; O F P; R A N; GET POST
+    PUT DELETE; INFO WARN ERROR DEBUG; cash card cheque transfer PayPal; Q1 Q2 Q3 Q4; Visa
+    MasterCard Amex Discover; Chrome Firefox Safari Edge Opera; Windows Linux macOS iOS Android;
     Sales Marketing Finance Human_Resources Engineering Legal Operations Purchasing IT Production;
-    White Black Asian Hispanic Other; Catholic Muslim Protestant Hindu Jewish Buddhist; AM PM;
-    draft paid shipped delivered refunded; offen bezahlt storniert geliefert; web mobile store phone;
+    White Black Asian Hispanic Other; Catholic Muslim Protestant Hindu Jewish Buddhist; AM PM; draft
+    paid shipped delivered refunded; offen bezahlt storniert geliefert; web mobile store phone;
     bronze silver gold platinum; home work billing shipping; Rock Jazz Pop Blues Classical Metal;
-    Energy Financials Health_Care Industrials Utilities Information_Technology Real_Estate;
-    Action Comedy Drama Horror Documentary Family; G PG PG-13 R; AIR RAIL SHIP TRUCK MAIL; http https
+    Energy Financials Health_Care Industrials Utilities Information_Technology Real_Estate; Action
+    Comedy Drama Horror Documentary Family; G PG PG-13 R; AIR RAIL SHIP TRUCK MAIL; http https
 """)
 STREET_WORDS = _list("""
     street st avenue ave av road rd drive dr lane ln way court ct boulevard blvd place pl parkway
@@ -83,7 +83,9 @@ EXTENSIONS = _list("""
     jpg jpeg png gif svg pdf doc docx xls xlsx csv txt xml json html php py js java log zip gz mp3
     mp4 wav tif exe dll sql dat
 """)
-FOLDERS = _list("home usr var tmp opt data files uploads images docs src media static Users Documents")
+FOLDERS = _list(
+    "home usr var tmp opt data files uploads images docs src media static Users Documents"
+)
 TAGS = _list("div span p br li ul href td b strong xml xmlns item root")
 PRODUCTS = _list("""
     Shirt Jacket Chair Table Lamp Cable Adapter Bolt Washer Bearing Frame Wheel Helmet Bottle Bag
@@ -93,10 +95,11 @@ PRODUCT_TRAITS = _list("""
     Small Large Classic Pro Deluxe Steel Cotton Wireless Mini Premium Organic Mountain Road Black
     Blue Red White Wooden Heavy-Duty Portable Vintage Ultra Smart
 """)
-REMARKS = [own.strip() for own in """
-    Please call before delivery.; Customer asked for a refund; left a message, no answer;
-    Paid in full on receipt.; Item arrived damaged and was replaced.; Do not ship before Monday;
-    Works as expected, would buy again!; waiting for approval from finance; See attached notes.;
-    The address could not be verified.; Duplicate of an earlier request; Bitte vorher anrufen.;
-    Livraison prévue la semaine prochaine; El cliente no estaba en casa
-""".split(";")]  # fmt: skip
+REMARKS = [
+    "Please call before delivery.", "Customer asked for a refund", "left a message, no answer",
+    "Paid in full on receipt.", "Item arrived damaged and was replaced.", "See attached notes.",
+    "Do not ship before Monday", "Works as expected, would buy again!", "Bitte vorher anrufen.",
+    "waiting for approval from finance", "The address could not be verified.",
+    "Duplicate of an earlier request", "Livraison prévue la semaine prochaine",
+    "El cliente no estaba en casa",
+]  # fmt: skip

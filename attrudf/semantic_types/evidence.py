@@ -1,0 +1,121 @@
+"""What a signature shows of its column's type, in words. They never quote a value."""
+
+from math import floor
+
+from attrudf.semantic_types.value_features import ValueFeatures
+from attrudf.signature import Form, Kind, Signature
+from attrudf.signature.checks import CHECKS, NATIONAL_SCHEMES
+
+_WORTH_TELLING = 0.4  # of the values; a tenth pass a check digit by chance
+_ONE_ROW_IN = 1000  # fewer phone or card numbers than this may be other numbers, by chance
+
+# By type: the check, the list of values or the list of words that speaks for it.
+_CHECKS = {
+    "email": {"email": "are e-mail addresses"},
+    "phone": {"dialled": "are grouped as phone numbers are"},
+    "card_number": {"luhn": "pass the Luhn check"},
+    "bank_account": {"iban": "pass the IBAN check"},
+    "national_id": {
+        "social_security": "are grouped as US social security numbers are",
+        "luhn": "pass the Luhn check",
+        **{name: f"have the check digit of {name.title()} ids" for name in NATIONAL_SCHEMES},
+    },
+    "barcode": {"gtin": "pass the GTIN check", "isbn": "pass the ISBN check"},
+    "date": {"compact_date": "are dates as YYYYMMDD"},
+    "birth_date": {"compact_date": "are dates as YYYYMMDD"},
+}
+_VALUES = {
+    "first_name": {"first_name": "are known first names"},
+    "last_name": {"last_name": "are known last names"},
+    "gender": {"gender": "are words or letters for a gender"},
+    "password": {"password": "are common passwords"},
+    "city": {"city": "are known cities"},
+    "region": {
+        "region": "are known regions",
+        "county": "are US counties",
+        "state_code": "are codes of states",
+        "region_code": "are ISO codes of regions",
+    },
+    "country": {"country": "are countries", "country_code": "are ISO codes of countries"},
+    "organization": {"company": "are known companies"},
+    "job_title": {"job": "are known jobs"},
+    "currency": {"currency": "are currencies", "currency_code": "are ISO codes of currencies"},
+    "language": {"language": "are languages", "language_code": "are codes of languages"},
+    "time_zone": {"time_zone": "are time zones"},
+    "color": {"color": "are names of colours"},
+    "flag": {"flag": "are words or letters for yes and no"},
+}
+_WORDS = {
+    "person_name": {
+        "first_name": "of the words are known first names",
+        "last_name": "of the words are known last names",
+    },
+    "job_title": {"job": "of the words are in known jobs"},
+}
+_KINDS = {
+    Kind.BOOLEAN: "booleans",
+    Kind.INTERVAL: "intervals",
+    Kind.BINARY: "binary values",
+    Kind.NESTED: "nested values",
+}
+_FORMS = "whole numbers", "fractions", "dates", "times", "text with numbers", "text", "blank values"
+
+
+def why_values_fit(
+    semantic_type: str, signature: Signature, features: ValueFeatures, place: int
+) -> list[str]:
+    """At most one reason, the strongest."""
+    for phrases, shares in (
+        (_CHECKS, features.checks),
+        (_VALUES, features.listed_values),
+        (_WORDS, features.listed_words),
+    ):
+        if own := phrases.get(semantic_type):
+            found = shares(place)
+            best = max(own, key=found.__getitem__)
+            if found[best] >= _WORTH_TELLING:
+                return [f"{_percent(found[best])} {own[best]}"]
+    return _range(semantic_type, signature)
+
+
+def _range(semantic_type: str, signature: Signature) -> list[str]:
+    low, high = signature.numbers.minimum, signature.numbers.maximum
+    if semantic_type == "flag" and signature.kind == Kind.BOOLEAN:
+        return ["booleans"]
+    if not signature.numbers.total or signature.is_withheld:
+        return []
+    if semantic_type in ("date", "birth_date") and signature.shares("forms")[Form.DATE] > 0.5:
+        return [f"dates {_between(low, high)}"]
+    if semantic_type == "date" and low > 1e8 and high < 1e13:
+        return [f"{'seconds' if high < 1e10 else 'milliseconds'} since 1970"]
+    if semantic_type in ("year", "latitude", "longitude", "flag"):
+        return [f"numbers {_between(low, high + (semantic_type[0] == 'l'))}"]
+    return []
+
+
+def _between(low: float, high: float) -> str:
+    return f"from {floor(low)} to {floor(high)}" if high >= floor(low) + 1 else f"of {floor(low)}"
+
+
+def why_no_type(signature: Signature) -> str:
+    if not signature.has_tallies:
+        return "its values were withheld" if signature.count else "no values"
+    values = _KINDS.get(signature.kind) or _FORMS[signature.tally("forms").argmax()]
+    return f"{values} of no known type"
+
+
+def personal_details(signature: Signature) -> list[str]:
+    """The e-mail addresses, phone and card numbers that a column has in or among its values."""
+    rows = dict(zip(CHECKS, signature.checks.tolist(), strict=True))
+    least = max(rows["checked"] / _ONE_ROW_IN, 1)
+    found = {
+        "an e-mail address": rows["email"],
+        "a phone number": rows["phone"] * (rows["phone"] >= least),
+        # A tenth of any numbers pass the Luhn check.
+        "a card number": rows["card"] * (least <= rows["card"] > rows["card_like"] / 2),
+    }
+    return [f"{_percent(n / rows['checked'])} hold {what}" for what, n in found.items() if n]
+
+
+def _percent(share: float) -> str:
+    return f"{floor(share * 100 + 1e-4)}%" if share >= 0.01 else "under 1%"
