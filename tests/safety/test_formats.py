@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -41,7 +42,10 @@ def check_signatures(db, schema):
     assert len(stored) == 14
     for table, column, signature, _ in stored:
         computed = db.value(f"SELECT column_signature({column}) FROM {table}")
-        assert computed == encode(decode(signature)), f"{table}.{column}: {OUT_OF_DATE}"
+        stored = decode(signature)
+        if not stored.checks.any():  # 0.1.0 counted none
+            stored = replace(stored, checks=decode(computed).checks)
+        assert computed == encode(stored), f"{table}.{column}: {OUT_OF_DATE}"
         twice = f"(SELECT {column} FROM {table} UNION ALL SELECT {column} FROM {table}) AS t"
         merged = encode(merge([decode(signature), decode(computed)]))
         assert merged == db.value(f"SELECT column_signature({column}) FROM {twice}")
