@@ -127,17 +127,20 @@ def _same_dimensions(found: _Matches) -> None:
 
 def _same_stems(found: _Matches) -> None:
     """weight_lb and weight_kg; opt_out and opt_in."""
+    unused = [column for column in found.source.columns if not found.of(column)]
     for target in found.target.columns:
-        for column in () if found.into(target) else found.source.columns:
-            has_units = naming.stated_unit(column) or naming.stated_unit(target)
-            if found.of(column) or found.into(target):
-                continue
-            if has_units and naming.stem(column.name) == naming.stem(target.name) != ():
-                found.put([column], target, "same name but for the unit")
-            elif Kind.BOOLEAN in (column.kind, target.kind) and naming.are_opposites(
-                column.name, target.name
-            ):
-                found.put([column], target, "opposite names")
+        for column in () if found.into(target) else unused:
+            evidence = _stem_evidence(column, target)
+            if evidence and not found.of(column) and not found.into(target):
+                found.put([column], target, evidence)
+
+
+def _stem_evidence(column: Column, target: Column) -> str | None:
+    is_same = naming.stem(column.name) == naming.stem(target.name) != ()
+    if is_same and (naming.stated_unit(column) or naming.stated_unit(target)):
+        return "same name but for the unit"
+    has_flag = Kind.BOOLEAN in (column.kind, target.kind)
+    return "opposite names" if has_flag and naming.are_opposites(column.name, target.name) else None
 
 
 def _wholes(
