@@ -35,6 +35,14 @@ def test_each_library_gives_the_links(frame):
     assert (link.status, link.orphan_rows) == ("has_orphans", 1)
 
 
+def test_columns_are_classified():
+    frame = pandas.DataFrame(CUSTOMERS).set_index("email").assign(nothing=None)
+    found = {row.column_name: row for row in attrudf.classify(frame, name="Our Customers")}
+    assert list(found) == ["email", "customer_id", "city", "nothing"]
+    assert (found["email"].semantic_type, found["email"].is_personal) == ("email", True)
+    assert (found["city"].semantic_type, found["city"].is_personal) == ("city", False)
+
+
 def test_an_index_counts_unless_it_only_numbers_the_rows():
     customers = pandas.DataFrame(CUSTOMERS)
     frames = {

@@ -99,15 +99,16 @@ def _copy_tables(
     if others := [visible(name) for name, own in types.items() if own in ("view", "virtual")]:
         remark(f"Views and virtual tables are not read: {some(others)}")
     names = [name for name, own in types.items() if own == "table"]
-    copied = []
+    copied, mixed = [], []
     for done, name in enumerate(names, start=1):
         try:
-            for column in _copy_table(file, database.connection, name):
-                remark(f"{reference(name, column)} holds values of several types, so it is text.")
+            mixed += [reference(name, own) for own in _copy_table(file, database.connection, name)]
             copied.append(name)
         except (sqlite3.OperationalError, duckdb.ParserException) as error:
             database.leave_out(f"cannot read {reference(name)}: {error}")
         PROGRESS.advance("loading tables", done, len(names))
+    if mixed:
+        remark(f"Read as text, for holding values of several types: {some(mixed)}")
     return copied
 
 

@@ -86,7 +86,7 @@ def test_no_value_changes_whatever_the_declared_type(command):
     values = ", ".join(f"({', '.join(row)})" for row in rows)
     change(f"CREATE TABLE t ({definitions}); INSERT INTO t VALUES {values}")
     found = command("sql", "shop.db", "FROM t", *JSON)
-    assert "t.c1 holds values of several types" in found.err
+    assert "several types: t.c1, t.c3, t.c5\n" in found.err
     assert [[row[name] for row in found.rows] for name in found.rows[0]] == [c[3] for c in COLUMNS]
     types = command("profile", "shop.db", *JSON).fields("data_type")
     assert types == [(own[2],) for own in COLUMNS]
