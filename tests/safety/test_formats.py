@@ -42,13 +42,21 @@ def check_signatures(db, schema):
     assert len(stored) == 14
     for table, column, signature, _ in stored:
         computed = db.value(f"SELECT column_signature({column}) FROM {table}")
-        stored = decode(signature)
-        if not stored.checks.any():  # 0.1.0 counted none
-            stored = replace(stored, checks=decode(computed).checks)
-        assert computed == encode(stored), f"{table}.{column}: {OUT_OF_DATE}"
+        # Release 0.1.0 counted no checks, and all else must be the same.
+        has_checks = decode(signature).checks.any()
+        assert _same(computed, signature, has_checks), f"{table}.{column}: {OUT_OF_DATE}"
         twice = f"(SELECT {column} FROM {table} UNION ALL SELECT {column} FROM {table}) AS t"
         merged = encode(merge([decode(signature), decode(computed)]))
-        assert merged == db.value(f"SELECT column_signature({column}) FROM {twice}")
+        assert _same(
+            db.value(f"SELECT column_signature({column}) FROM {twice}"), merged, has_checks
+        )
+
+
+def _same(computed, stored, with_checks):
+    computed, stored = decode(computed), decode(stored)
+    return encode(computed if with_checks else replace(computed, checks=stored.checks)) == encode(
+        stored
+    )
 
 
 def test_this_version_has_its_fixtures():
