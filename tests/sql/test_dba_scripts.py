@@ -1,11 +1,13 @@
 """The scripts of sql/dba, run by psql."""
 
 import csv
+import secrets
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from attrudf.demo import shop as demo_shop
 from tests.dependencies.schemas import ORDERS, fill, pick, shop, statuses
 
 SCRIPTS = Path(__file__).parents[2] / "sql" / "dba"
@@ -96,3 +98,61 @@ def test_the_nightly_refresh_leaves_no_stale_signature(postgres, psql):
     psql("nightly_refresh.sql")
     assert fields(psql("stale_signatures.sql"), "table_name") == []
     assert statuses(postgres) == {ORDERS: "verified"}
+
+
+@pytest.fixture
+def staff(postgres):
+    """Roles, by what they are called in the test. They belong to the cluster."""
+    names = "owner clerks clerk deputy auditor mailer outsider archivist stranger"
+    roles = {name: f"{name}_{secrets.token_hex(4)}" for name in names.split()}
+    postgres.execute(*(f"CREATE ROLE {role}" for role in roles.values()))
+    yield roles
+    postgres.execute(f"DROP OWNED BY {', '.join(roles.values())} CASCADE")
+    postgres.execute(f"DROP ROLE {', '.join(roles.values())}")
+
+
+def test_personal_data_and_who_can_read_it(postgres, psql, staff):
+    people = demo_shop.legacy_tables()["cm01"]
+    postgres.create("leaflets", people.columns, people.rows)
+    setup = """
+        CREATE SCHEMA "H R";
+        CREATE TABLE "H R".people (id int, "E-Mail" text, phone text) PARTITION BY RANGE (id);
+        CREATE TABLE "H R".rest PARTITION OF "H R".people DEFAULT;
+        INSERT INTO "H R".people SELECT c_no, eml, tel FROM leaflets;
+        ALTER TABLE "H R".people OWNER TO {owner};
+        REVOKE ALL ON "H R".people FROM {owner};
+        GRANT USAGE ON SCHEMA "H R" TO {owner}, {clerks}, {mailer}, {archivist}, {stranger};
+        GRANT SELECT ON "H R".people TO {clerks}, {outsider};
+        GRANT SELECT ("E-Mail") ON "H R".people TO {mailer};
+        GRANT SELECT ON "H R".rest TO {archivist};
+        ALTER ROLE {deputy} NOINHERIT;
+        GRANT {clerks} TO {clerk}, {deputy};
+        GRANT pg_read_all_data TO {auditor};
+        GRANT SELECT (eml) ON leaflets TO PUBLIC;
+        CREATE VIEW "H R".theirs AS SELECT 1 AS unread;
+        ALTER VIEW "H R".theirs OWNER TO {owner};
+    """
+    postgres.execute(setup.format_map(staff))
+    rows = list(csv.DictReader(psql("personal_data.sql").splitlines()))
+    called = {role: name for name, role in staff.items()}
+    called |= {"PUBLIC": "PUBLIC", postgres.value("SELECT current_user::text"): "admin"}
+
+    def readers(table, column):
+        return {
+            called[role]: row["access"]
+            for row in rows
+            if (row["table_name"], row["column_name"]) == (table, column)
+            for role in row["roles"].strip("{}").split(",")
+            if role in called
+        }
+
+    everywhere = {"admin": "superuser", "auditor": "pg_read_all_data"}
+    of_table = {"owner": "owner", "clerks": "grant", "clerk": "grant", "deputy": "SET ROLE"}
+    assert readers("people", "phone") == everywhere | of_table
+    assert readers("people", "E-Mail") == everywhere | of_table | {"mailer": "grant"}
+    assert readers("rest", "phone") == {"archivist": "grant"}
+    assert readers("leaflets", "eml") == {"PUBLIC": "PUBLIC"}
+    assert readers("leaflets", "tel") == everywhere
+    assert not readers("people", "id")
+    assert (rows[-1]["column_name"], rows[-1]["semantic_type"]) == ("unread", "")
+    assert "leaflets" not in psql("personal_data.sql", schema="H R")
