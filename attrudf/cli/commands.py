@@ -16,6 +16,7 @@ from attrudf.names import reference
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
+    from attrudf.report.survey import Survey
     from attrudf.tables import Table
 
 _PROFILE_COLUMNS = (
@@ -54,6 +55,27 @@ def profile(database: Database, schemas: tuple[str, ...], exact: bool, format_na
     database.profile(tables, exact=exact)
     stored = database.view("column_signatures", tables)
     show(stored.only(*_PROFILE_COLUMNS), format_name)
+
+
+@options.source_command()
+@options.schema_option
+@click.option("--personal", is_flag=True, help="List only the columns that hold personal data.")
+@options.format_option()
+def classify(
+    database: Database, schemas: tuple[str, ...], personal: bool, format_name: str
+) -> None:
+    """Say what each column holds, such as e-mail addresses, and whether it is personal.
+
+    \b
+    attrudf classify exports/
+    attrudf classify postgresql:///shop --personal --format csv
+    """
+    tables = database.tables(schemas)
+    database.profile(tables)
+    found = database.view("classified_columns", tables)
+    if personal:
+        found = found.where(lambda row: row.is_personal)
+    show(found, format_name, "No column seems to hold personal data." if personal else "No rows.")
 
 
 @options.source_command()
@@ -122,30 +144,76 @@ def report(
     with_values: bool,
     output: str | None,
 ) -> None:
-    """Write columns, links and mappings as one HTML page.
+    """Write a map of the tables, their columns, and what is broken, as one HTML page.
 
     \b
     attrudf report postgresql:///shop -o shop.html
     attrudf report old.csv new.csv --match old new -o mapping.html
     """
-    from attrudf.report import describe_database, render
+    from attrudf.report.page import find_mappings, render
 
     if output is None and sys.stdout.isatty():
         raise click.UsageError("name the page with -o report.html")
-    mappings = [
-        (database.catalog.table(one), database.catalog.table(other)) for one, other in pairs
-    ]
-    tables, own_keys, found = _discover(database, schemas, verify, min_confidence)
-    content = describe_database(
+    named = [(database.catalog.table(one), database.catalog.table(other)) for one, other in pairs]
+    found = _survey(database, schemas, verify, min_confidence)
+    mappings = find_mappings(
         database.catalog,
-        tables,
-        own_keys.rows,
-        found.rows,
-        mappings,
+        named,
+        [own.table for own in found.tables.values()],
         match_tables=lambda *arguments: database.call("match_tables", *arguments).rows,
-        with_values=with_values,
     )
-    write_document(render(database.title, content), output, database.paths, is_private=with_values)
+    page = render(found, mappings, with_values=with_values)
+    write_document(page, output, database.paths, is_private=with_values)
+
+
+@options.source_command()
+@options.schema_option
+@_verify_option
+@options.confidence_option
+@click.option(
+    "--format",
+    "-f",
+    "format_name",
+    type=click.Choice(["markdown", "sql"]),
+    default="markdown",
+    show_default=True,
+    help="A page to read, or COMMENT ON statements for what has no comment yet.",
+)
+@options.output_option
+def dictionary(
+    database: Database,
+    schemas: tuple[str, ...],
+    verify: bool,
+    min_confidence: float,
+    format_name: str,
+    output: str | None,
+) -> None:
+    """Write a data dictionary: what each column holds, and what it refers to.
+
+    \b
+    attrudf dictionary postgresql:///shop -o dictionary.md
+    attrudf dictionary postgresql:///shop --format sql -o comments.sql
+    """
+    from attrudf.database_files import is_sqlite_file
+    from attrudf.report.dictionary import to_comments, to_markdown
+
+    is_sqlite = any(is_sqlite_file(str(path)) for path in database.paths)
+    if format_name == "sql" and (database.has_data_files or is_sqlite):
+        raise click.UsageError("data files and SQLite keep no comments: leave out --format sql")
+    found = _survey(database, schemas, verify, min_confidence)
+    text = to_comments(found) if format_name == "sql" else to_markdown(found)
+    write_document(text, output, database.paths)
+
+
+def _survey(
+    database: Database, schemas: tuple[str, ...], verify: bool, min_confidence: float
+) -> Survey:
+    from attrudf.report.survey import survey
+
+    tables, _, links = _discover(database, schemas, verify, min_confidence)
+    all_keys = database.call("key_candidates").where(lambda key: key.confidence >= min_confidence)
+    classes = database.call("classified_columns")
+    return survey(database.title, database.catalog, tables, all_keys.rows, links.rows, classes.rows)
 
 
 @options.source_command(writes=True, watches=True)
@@ -185,7 +253,7 @@ def _discover(
 ) -> tuple[list[Table], Result, Result]:
     """The tables in question, their keys, and the links that start or end at them."""
     from attrudf.catalog.links import LinkNotes
-    from attrudf.report import link_ends
+    from attrudf.report.survey import link_ends
 
     tables = database.tables(schemas)
     wanted = {(table.schema, table.name) for table in tables}
@@ -608,7 +676,8 @@ def demo(save: str | None, save_files: str | None) -> None:
         if rows:
             show(Result(columns, rows), "table")
             write("\n")
-    write("To ask it more: attrudf demo --save demo.duckdb\n")
+    write("To see it as a page, with a map:\n")
+    write("attrudf demo --save demo.duckdb && attrudf report demo.duckdb -o demo.html\n")
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrudf.cli.output import Result
 from attrudf.names import reference, visible
-from attrudf.report import link_ends
+from attrudf.report.survey import link_ends
 
 # What Mermaid could read as syntax, Markdown or HTML: any punctuation but a comma, except for an
 # underscore, a point or a space within a name.

@@ -17,16 +17,18 @@ from attrudf.plugin.duckdb import connect
 _PROFILE = "CALL profile_schema('main')"
 _TOUR = (
     ("Nine tables, no constraints, cryptic names. Summarise every column once.", _PROFILE),
-    ("What is orders.loc?", "SELECT * FROM suggest_matches('orders.loc')"),
+    ("What does cm01 hold, and what of it is personal?", "SELECT * FROM classify_columns('cm01')"),
+    ("Which columns hold the same as orders.loc?", "SELECT * FROM suggest_matches('orders.loc')"),
     (
-        "How do the tables join?",
+        "How do the tables join, and what is broken?",
         "CALL verify_dependencies('main');\n"
         "SELECT child_table, child_columns, parent_table, parent_columns, status, orphan_rows\n"
         "FROM dependency_candidates WHERE confidence >= 0.5 ORDER BY 1, 2",
     ),
     (
-        "Which columns of the old cm01 go where in the new customers?",
-        "SELECT * FROM match_tables('cm01', 'customers')",
+        "Write the migration of cm01 into a new system's empty table.",
+        "CREATE TABLE account (id int PRIMARY KEY, first_name text, last_name text, email text);\n"
+        "SELECT * FROM mapping_sql('cm01', 'account')",
     ),
     (
         "Nobody knows what x17 is. Is it like a table that we do know?",

@@ -4,8 +4,9 @@ import base64
 import hashlib
 import html
 import json
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.resources import files
 from string import Template
@@ -18,80 +19,49 @@ from attrudf.confidence import SUGGESTED
 from attrudf.data_types import without_labels
 from attrudf.figures import ROW_COUNT
 from attrudf.report.charts import chart, reads_as
+from attrudf.report.database_map import draw_map
+from attrudf.report.survey import (
+    Name,
+    Survey,
+    SurveyedTable,
+    is_tested,
+    link_ends,
+    name_of,
+    type_label,
+)
 from attrudf.signature import withhold
-from attrudf.tables import Table, TableProfile
+from attrudf.tables import Column, ColumnProfile, Table, TableProfile
 
 _PICTURED_SOURCES = 3  # for each target column
 _FAINTEST_LINE = 0.1  # the least confidence that is drawn
+_NUMBER = re.compile(r"\d(?!\d*%)")
+_SCRIPTS = "content.js", "elements.js", "diagrams.js", "pages.js", "navigation.js"
 _LINK_FIELDS = (
-    "child_columns", "parent_columns", "confidence", "orphan_rows", "status", "evidence", "ddl",
+    "child_columns", "parent_columns", "confidence", "containment", "orphan_rows", "status",
+    "evidence", "ddl", "duplicate_keys",
 )  # fmt: skip
 
-Name = tuple[str, str]  # schema and table
 MatchTables = Callable[[str, str, int, float], Sequence[Any]]
 
 
-def describe_database(
-    catalog: Catalog,
-    tables: Sequence[Table],
-    keys: Sequence[Any],
-    links: Sequence[Any],
-    mappings: Sequence[tuple[Table, Table]],
-    match_tables: MatchTables,
-    *,
-    with_values: bool = False,
-) -> dict[str, Any]:
-    """`keys` and `links` are rows of key_candidates and dependency_candidates.
+@dataclass
+class Mapping:
+    source: TableProfile
+    target: TableProfile
+    pairs: list[dict[str, Any]]  # rows of match_tables, and whether each is accepted
 
-    `match_tables` runs the SQL call of that name. It is asked about each pair in `mappings`, and
-    about each pair of `tables` that has an accepted match. Unless `with_values`, the page shows no
-    more of a column than its safe signature does.
+
+def find_mappings(
+    catalog: Catalog,
+    named: Sequence[tuple[Table, Table]],
+    tables: Sequence[Table],
+    match_tables: MatchTables,
+) -> list[Mapping]:
+    """Of each `named` pair, and of each pair of `tables` that has an accepted match.
+
+    `match_tables` runs the SQL call of that name.
     """
     decisions = Decisions(catalog)
-    mappings = _with_decided(mappings, tables, decisions)
-    stored = {_name(profile.table): profile for profile in catalog.stored()}
-    for table in (table for pair in mappings for table in pair):
-        stored[_name(table)] = stored.get(_name(table)) or catalog.profile(table)
-    shown = {*map(_name, tables), *(_name(table) for pair in mappings for table in pair)}
-    shown |= {end for link in links for end in link_ends(link)}
-    position = {name: at for at, name in enumerate(sorted(shown & set(stored)))}
-    described = [_table(stored[name], with_values) for name in position]
-    for key in keys:
-        own = {"columns": key.columns, "status": key.status}
-        described[position[key.table_schema, key.table_name]]["keys"].append(own)
-    return {
-        "made": f"attrudf {__version__}, {date.today()}",
-        "suggested": SUGGESTED,
-        "tables": described,
-        "links": [
-            _link(link, with_values) | {"child": position[child], "parent": position[parent]}
-            for link in links
-            for child, parent in [link_ends(link)]
-            if child in position and parent in position
-        ],
-        "mappings": [
-            {
-                "source": position[_name(source)],
-                "target": position[_name(target)],
-                "pairs": _pairs(source, target, match_tables, decisions),
-            }
-            for source, target in mappings
-        ],
-    }
-
-
-def _name(table: Table) -> Name:
-    return table.schema, table.name
-
-
-def link_ends(link: Any) -> tuple[Name, Name]:
-    """The child and the parent of a row of dependency_candidates."""
-    return (link.child_schema, link.child_table), (link.parent_schema, link.parent_table)
-
-
-def _with_decided(
-    mappings: Sequence[tuple[Table, Table]], tables: Sequence[Table], decisions: Decisions
-) -> list[tuple[Table, Table]]:
     by_id = {table.id: table for table in tables}
     decided = [
         (by_id[source], by_id[target])
@@ -99,68 +69,30 @@ def _with_decided(
         for (source, _), (target, _) in [(decision.source, decision.target)]
         if decision.is_accepted and source != target and source in by_id and target in by_id
     ]
-    return list({(pair[0].id, pair[1].id): pair for pair in [*mappings, *decided]}.values())
+    mappings = []
+    for source, target in {(own[0].id, own[1].id): own for own in [*named, *decided]}.values():
+        pairs = []
+        for match in match_tables(
+            source.reference, target.reference, _PICTURED_SOURCES, _FAINTEST_LINE
+        ):
+            one = column_key(source, source.column(match.source_column))
+            other = column_key(target, target.column(match.target_column))
+            pairs.append(match._asdict() | {"accepted": bool(decisions.is_accepted(one, other))})
+        mappings.append(Mapping(catalog.profile(source), catalog.profile(target), pairs))
+    return mappings
 
 
-def _link(link: Any, with_values: bool) -> dict[str, Any]:
-    row = link._asdict()
-    if row.get("condition") and not with_values:  # it quotes values, and the texts may repeat it
-        row |= {"evidence": "holds for some of the rows only", "ddl": None}
-    return {field: row[field] for field in _LINK_FIELDS}
+def render(survey: Survey, mappings: Sequence[Mapping], *, with_values: bool = False) -> str:
+    """Unless `with_values`, the page shows no more of a column than its safe signature does."""
 
+    def read(name: str) -> str:
+        return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
-def _table(profile: TableProfile, with_values: bool) -> dict[str, Any]:
-    table = profile.table
-    signed = {own.column.id: own for own in profile.columns}
-    columns = []
-    for column in table.columns:
-        described: dict[str, Any] = {
-            "name": column.name,
-            "type": column.data_type if with_values else without_labels(column.data_type),
-            "comment": column.comment,
-        }
-        if own := signed.get(column.id):
-            own = own if with_values else replace(own, signature=withhold(own.signature))
-            described |= {
-                "holds": reads_as(own.signature),
-                "nulls": round(own.figures.null_fraction, 4),
-                "distinct": own.distinct_count,
-                "estimated": own.figures.estimated,
-                "chart": chart(own.signature),
-            }
-        columns.append(described)
-    return {
-        "name": table.reference,
-        "comment": table.comment,
-        "rows": profile.row_count,
-        "rows_estimated": any(ROW_COUNT in own.figures.estimated for own in profile.columns),
-        "sampled": max((own.signature.rows for own in profile.columns), default=0),
-        "keys": [],
-        "columns": columns,
-    }
-
-
-def _pairs(
-    source: Table, target: Table, match_tables: MatchTables, decisions: Decisions
-) -> list[Any]:
-    pairs = []
-    for match in match_tables(
-        source.reference, target.reference, _PICTURED_SOURCES, _FAINTEST_LINE
-    ):
-        one = column_key(source, source.column(match.source_column))
-        other = column_key(target, target.column(match.target_column))
-        pairs.append(match._asdict() | {"accepted": bool(decisions.is_accepted(one, other))})
-    return pairs
-
-
-def render(title: str, content: dict[str, Any]) -> str:
-    page, style, script = (
-        files(__package__).joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "page.css", "page.js")
-    )
-    data = json.dumps({"title": title, **content}, separators=(",", ":"))
-    return Template(page).substitute(
-        title=html.escape(title).encode("ascii", "xmlcharrefreplace").decode(),
+    style, script = read("page.css"), "\n".join(map(read, _SCRIPTS))
+    content = _content(survey, mappings, with_values)
+    data = json.dumps(content, separators=(",", ":"), default=vars)
+    return Template(read("page.html")).substitute(
+        title=html.escape(survey.title).encode("ascii", "xmlcharrefreplace").decode(),
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}",
@@ -171,3 +103,115 @@ def render(title: str, content: dict[str, Any]) -> str:
 def _source(text: str) -> str:
     """What lets the browser use this text, and no other, as a style or a script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _content(survey: Survey, mappings: Sequence[Mapping], with_values: bool) -> dict[str, Any]:
+    mapped = {name_of(p.table): SurveyedTable(p) for m in mappings for p in (m.source, m.target)}
+    tables = dict(sorted((mapped | survey.tables).items()))
+    position = {name: at for at, name in enumerate(tables)}
+    links = [link for own in tables.values() for link in own.links]
+    live_links = (
+        (position[child], position[parent])
+        for child, parent in map(link_ends, links)
+        if not tables[child].copy_of and not tables[parent].copy_of
+    )
+    return {
+        "title": survey.title,
+        "made": f"Made by attrudf {__version__} on {date.today()}",
+        "dialect": survey.dialect.value,
+        "with_values": with_values,
+        "suggested": SUGGESTED,
+        "tables": [_table(own, with_values) for own in tables.values()],
+        "links": [_link(link, survey, position, with_values) for link in links],
+        "map": draw_map([own.table.reference for own in tables.values()], live_links),
+        "mappings": [
+            {
+                "source": position[name_of(mapping.source.table)],
+                "target": position[name_of(mapping.target.table)],
+                "pairs": mapping.pairs,
+            }
+            for mapping in mappings
+        ],
+    }
+
+
+def _link(
+    link: Any, survey: Survey, position: dict[Name, int], with_values: bool
+) -> dict[str, Any]:
+    child, parent = link_ends(link)
+    row = {field: getattr(link, field) for field in _LINK_FIELDS} | {
+        "child": position[child],
+        "parent": position[parent],
+        "is_tested": is_tested(link, survey.tables[child].table),
+        "orphans_sql": link.orphans_sql if link.orphan_rows else None,
+        "duplicates_sql": link.duplicates_sql if link.duplicate_keys else None,
+    }
+    if link.condition and with_values:
+        row["evidence"] = f"where {link.condition}; {link.evidence}"
+    elif link.condition:  # it quotes values, and the texts may repeat it
+        row |= {"evidence": "holds for some of the rows only", "ddl": None, "orphans_sql": None}
+    return row
+
+
+def _table(surveyed: SurveyedTable, with_values: bool) -> dict[str, Any]:
+    table, profile = surveyed.table, surveyed.profile
+    signed = {own.column.id: own for own in profile.columns}
+    return {
+        "name": table.reference,
+        "comment": table.comment,
+        "is_view": table.is_derived,
+        "copy_of": surveyed.copy_of and surveyed.copy_of.reference,
+        "rows": profile.row_count,
+        "rows_estimated": any(ROW_COUNT in own.figures.estimated for own in profile.columns),
+        "sampled": max((own.signature.rows for own in profile.columns), default=0),
+        "keys": [
+            {
+                "columns": key.columns,
+                "confidence": key.confidence,
+                "status": key.status,
+                "duplicate_keys": key.duplicate_keys,
+                "duplicates_sql": key.duplicates_sql if key.duplicate_keys else None,
+            }
+            for key in surveyed.keys
+        ],
+        "columns": [
+            _column(own, signed.get(own.id), surveyed.classes.get(own.name), with_values)
+            for own in table.columns
+        ],
+    }
+
+
+def _column(
+    column: Column, profile: ColumnProfile | None, classified: Any, with_values: bool
+) -> dict[str, Any]:
+    described: dict[str, Any] = {
+        "name": column.name,
+        "type": column.data_type if with_values else without_labels(column.data_type),
+        "comment": column.comment,
+    }
+    if profile:
+        is_sample = profile.signature.rows < profile.row_count
+        shown = profile if with_values else replace(profile, signature=withhold(profile.signature))
+        described |= {
+            "holds": reads_as(shown.signature),
+            "nulls": shown.figures.null_fraction,
+            "distinct": shown.distinct_count,
+            "estimated": shown.figures.estimated,
+            "chart": chart(shown.signature, profile.signature, is_sample=is_sample),
+        }
+    if classified and (classified.semantic_type != "other" or classified.is_personal):
+        described["semantic"] = {
+            "type": classified.semantic_type,
+            "label": type_label(classified.semantic_type),
+            "confidence": round(classified.confidence, 2),
+            "is_personal": classified.is_personal,
+            "evidence": classified.evidence
+            if with_values
+            else _without_ranges(classified.evidence),
+        }
+    return described
+
+
+def _without_ranges(evidence: str) -> str:
+    """A reason with a number that is no share, such as the earliest year, tells of a rare value."""
+    return "; ".join(reason for reason in evidence.split("; ") if not _NUMBER.search(reason))

@@ -74,11 +74,24 @@ def test_a_duckdb_file_needs_neither_the_loader_nor_psycopg(command, database):
 
 
 def test_the_demo_gives_right_answers_and_leaves_nothing(command):
-    lines = [line.split() for line in command("demo").out.splitlines()]
+    out = command("demo").out
+    lines = [line.split() for line in out.splitlines()]
+    assert any(line[:2] == ["eml", "email"] and line[3] == "true" for line in lines)
     assert any(line[1:2] == ["cm01.cty"] for line in lines)
     assert ["orders", "acct", "cm01", "c_no", "has_orphans", "6"] in lines
-    assert {tuple(line[:2]) for line in lines} >= MAPPING | {("f4", "celsius")}
+    assert 'INSERT INTO "account" ("id", "first_name", "last_name", "email")' in out
+    assert any(line[:2] == ["f4", "celsius"] for line in lines)
     assert not contents(".") and not local_catalogs()
+
+
+def test_classify_lists_every_column_or_the_personal_ones(command, files):
+    every = dict(command("classify", CUSTOMERS[0], *JSON).fields("column_name", "semantic_type"))
+    assert len(every) == 7 and (every["eml"], every["cty"]) == ("email", "city")
+    personal = command("classify", "demo/legacy", "--personal", *JSON)
+    assert set(personal.fields("table_name", "column_name")) == {
+        ("cm01", column) for column in ("nm", "eml", "tel")
+    }
+    assert "No column" in command("classify", "demo/known/sensor_log.csv", "--personal").err
 
 
 def test_the_demo_overwrites_nothing(command, database, files):

@@ -169,7 +169,7 @@ def test_any_safe_signature_can_be_stored_drawn_and_passed_on(counted):
     safe = decode(encode(withhold(signature(values, Kind.NUMBER if is_numbers else Kind.TEXT))))
     assert safe.values.counts.min(initial=10) >= 10
     assert encode(withhold(safe)) == encode(safe)
-    json.dumps([describe(safe), chart(safe), reads_as(safe)], allow_nan=False)
+    json.dumps([describe(safe), chart(safe, safe), reads_as(safe)], allow_nan=False, default=vars)
 
 
 def test_an_import_is_passed_on_safely_and_a_safe_one_is_not_merged(db):
@@ -200,6 +200,7 @@ def test_the_report_shows_extremes_only_with_values(command, staff):
     secrets.discard(str(max(columns[1])))
     for flags, shown in ((), set()), (("--with-values",), secrets):
         page = command("report", staff, *flags).out
+        page = re.sub(r"(?<=\d),(?=\d{3})", "", page)  # it groups digits
         assert secrets & set(re.findall(r"[\w-]+", page)) == shown
         assert ("leaving" in command("export", staff, *flags).out) == bool(flags)
 
