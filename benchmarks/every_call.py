@@ -82,6 +82,7 @@ EXPRESSIONS = {
 }
 COMMANDS = {
     "profile_schema": "profile {db}",
+    "classified_columns": "classify {db}",
     "suggest_matches": "suggest {db} t0.c1",
     "match_values": "find {db} --value K-1 --value K-22",
     "match_tables": "match {db} t0 t1",
@@ -93,6 +94,7 @@ COMMANDS = {
     "export_signatures": "export {db} -o export.json",
     "import_signatures": "import {db} export.json --as far",
     "(report)": "report {db} -o report.html",
+    "(dictionary)": "dictionary {db} -o dictionary.md",
 }
 
 Times = dict[str, float]

@@ -18,6 +18,7 @@ from attrudf.signature.texts import MAX_VALUE_BYTES
 from attrudf.signature.withholding import FREQUENT
 
 _BARS = 24
+_MOST_PARTS = 60
 _NAMED_PARTS = 4
 _MOST = 0.9  # a column is called dates, say, if this share of its values are dates
 _FEWEST_QUANTILES = 3  # most of the rows then lie between the first and the last
@@ -32,6 +33,7 @@ _FORM_NAMES = {
     Form.TEXT: "text",
     Form.BLANK: "blanks",
 }
+_READ_KINDS = {Kind.TEXT: "text", Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.TIME: "times"}
 _YES, _NO = ("true", "yes", "on", "t", "y", "1"), ("false", "no", "off", "f", "n", "0")
 
 
@@ -74,10 +76,10 @@ def reads_as(signature: Signature) -> str:
     """What the values are, whatever the column's type says."""
     if not signature.count:
         return "nothing"
-    if not signature.has_tallies:
-        return "too few values to show"
-    if signature.kind in (Kind.BOOLEAN, Kind.BINARY, Kind.NESTED, Kind.INTERVAL):
+    if signature.kind not in _READ_KINDS:
         return f"{signature.kind.name.lower()} values"
+    if not signature.has_tallies:  # they were withheld, and only the type is left to go by
+        return _READ_KINDS[signature.kind]
     shares = signature.shares("forms")
     shares[Form.TEXT] += shares[Form.QUANTITY]
     shares[Form.QUANTITY] = 0
@@ -92,16 +94,18 @@ def chart(
     shown: Signature, full: Signature, *, is_sample: bool = False
 ) -> Parts | Histogram | None:
     """`shown` is `full` or its safe form. `full` only tells which of its numbers are made up."""
-    if not shown.has_tallies:
-        return None
     is_estimate = is_sample or shown.is_withheld
+    distinct = len(shown.values.all_counts)
+    if not shown.has_tallies:  # all that is known is how many rows each value has
+        has_parts = 0 < distinct <= _MOST_PARTS and not shown.looks_unique
+        return Parts(_parts_of_text(shown), is_estimate) if has_parts else None
     forms = shown.shares("forms")
     numeric = forms[Form.INTEGER] + forms[Form.DECIMAL]
     is_ordered = max(numeric, forms[Form.DATE], forms[Form.TIME]) >= _MOST
     if is_ordered and (found := _chart_of_numbers(shown, full, is_estimate)):
         return found
     is_cut_short = shown.longest >= MAX_VALUE_BYTES  # long values are told apart by their start
-    if len(shown.values.all_counts) <= _BARS and not (shown.looks_unique or is_cut_short):
+    if distinct <= _BARS and not (shown.looks_unique or is_cut_short):
         return Parts(_parts_of_text(shown), is_estimate)
     return (
         None if is_ordered or shown.kind == Kind.BINARY else _chart_of_lengths(shown, is_estimate)
@@ -134,7 +138,11 @@ def _parts(labels: list[str], counts: Array) -> list[Part]:
     return sorted(parts, key=lambda part: (part.means_no, -part.share, part.label))
 
 
-def _chart_of_lengths(signature: Signature, is_estimate: bool) -> Histogram:
+def _chart_of_lengths(signature: Signature, is_estimate: bool) -> Histogram | None:
+    # A safe signature counts lengths in steps, which would show as spikes in bars of few rows.
+    bars = signature.count // (4 * FREQUENT) if signature.is_withheld else _BARS
+    if not bars:
+        return None
     counts = signature.tally("lengths")
     highs = np.append(LENGTH_BUCKETS[1:] - 1, MAX_VALUE_BYTES)
     if not signature.is_withheld:
@@ -142,8 +150,6 @@ def _chart_of_lengths(signature: Signature, is_estimate: bool) -> Histogram:
     used = counts > 0
     line = _line_of_ranges(LENGTH_BUCKETS[used], highs[used], counts[used], is_whole=True)
     is_estimate |= line.low not in line.numbers  # the shortest is known only by its bucket
-    # A safe signature counts lengths in steps, which would show as spikes in bars of few rows.
-    bars = signature.count // (4 * FREQUENT) if signature.is_withheld else _BARS
     return Histogram(
         *_bars(line, is_whole=True, most=min(max(bars, 4), _BARS)),
         low=f"{line.low:,.0f}" + "+" * (line.low >= MAX_VALUE_BYTES),

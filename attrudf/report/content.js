@@ -34,10 +34,11 @@ const neighboursOf = (table) =>
     ...table.parents.map((link) => link.parent),
     ...table.children.map((link) => link.child),
   ]);
-const personalColumns = (table) => table.columns.filter((column) => column.semantic?.is_personal);
-const personal = tables.flatMap((table) =>
-  personalColumns(table).map((column) => ({ table, column })),
-);
+const isEmpty = (column) => column.distinct === 0;
+const isPersonal = (column) => Boolean(column.semantic?.is_personal);
+const personalColumns = (table) => table.columns.filter((own) => isPersonal(own) && !isEmpty(own));
+const allColumns = tables.flatMap((table) => table.columns.map((column) => ({ table, column })));
+const personal = allColumns.filter(({ column }) => isPersonal(column) && !isEmpty(column));
 const untested = links.filter((link) => !link.is_tested);
 
 // The tone of a link decides its colour, and the legend explains each.

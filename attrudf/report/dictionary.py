@@ -14,11 +14,12 @@ from attrudf.figures import DISTINCT_COUNT, NULL_FRACTION, ROW_COUNT
 from attrudf.names import Dialect, identifier, literal, reference, visible
 from attrudf.report.charts import reads_as
 from attrudf.report.survey import Survey, SurveyedTable, link_ends, type_label
-from attrudf.signature import withhold
+from attrudf.signature import Kind, withhold
 from attrudf.tables import Column, Relation
 
 # What Markdown, HTML or GitHub would act on within a line. An underscore inside a word is safe.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$#@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=(?i:www))\.")
+_PLAIN_MEANING = {Kind.DATE: "date", Kind.TIME: "time_of_day", Kind.BOOLEAN: "flag"}
 _MOST_NAMED = 6  # of a table's children
 _MARK = "[attrudf]"  # ends each comment, so that readers know that no person wrote it
 
@@ -153,12 +154,12 @@ def _about_column(surveyed: SurveyedTable, column: Column, survey: Survey) -> li
         text += f" as part of {_listed(link.child_columns)}" if link.child_columns[1:] else ""
         text += " in some rows" if link.condition else ""  # which quotes a value
         sentences.append(_sentence(text, link.confidence))
-    if classified := surveyed.classes.get(column.name):
+    if (classified := surveyed.classes.get(column.name)) and classified.confidence >= SUGGESTED:
         label = type_label(classified.semantic_type)
-        if label and classified.confidence >= SUGGESTED:
+        if label and _PLAIN_MEANING.get(column.kind) != classified.semantic_type:
             sentences.append(_sentence(label, classified.confidence))
-        if classified.is_personal:
-            sentences.append("Personal data.")
+    if classified and classified.is_personal:
+        sentences.append(_sentence("personal data", classified.confidence))
     return sentences
 
 

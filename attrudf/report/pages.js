@@ -10,6 +10,8 @@ const chips = (items) =>
     "ul.chips",
     items.map((item) => element("li", item)),
   );
+const columnLink = ({ table, column }) =>
+  element("a.name", { href: columnAddress(table, column) }, `${table.name}.${column.name}`);
 const linkEnds = (link) => [
   columnsOf(link.child, link.child_columns),
   " \u2192 ",
@@ -76,11 +78,7 @@ function testingNote() {
 }
 
 function problemsPage() {
-  const unread = tables.flatMap((table) =>
-    table.columns
-      .filter((column) => !column.holds)
-      .map((column) => columnsOf(table, [column.name])),
-  );
+  const unread = allColumns.filter(({ column }) => !column.holds).map(columnLink);
   return {
     title: "What is broken",
     content: [
@@ -139,7 +137,7 @@ function figures() {
     figure(
       count(links.length),
       plural(links.length, "link"),
-      `${count(links.filter((link) => link.confidence === 1).length)} declared or accepted`,
+      `${count(links.filter((link) => link.status === "declared").length)} declared`,
     ),
     isUnknown
       ? figure("Not tested", "for orphans", null, "#broken")
@@ -253,12 +251,13 @@ function overviewPage() {
 }
 
 function personalPage() {
-  const rows = personal.map(({ table, column }) => [
-    element("a.name", { href: columnAddress(table, column) }, `${table.name}.${column.name}`),
-    column.semantic.label || column.holds,
-    confidenceOf(column.semantic),
-    element("span.evidence", column.semantic.evidence),
+  const rows = personal.map((own) => [
+    columnLink(own),
+    own.column.semantic.label || own.column.holds,
+    confidenceOf(own.column.semantic),
+    element("span.evidence", own.column.semantic.evidence),
   ]);
+  const empty = allColumns.filter(({ column }) => isPersonal(column) && isEmpty(column));
   return {
     title: "Personal data",
     content: [
@@ -269,6 +268,11 @@ function personalPage() {
       rows.length
         ? grid(["Column", "Holds", "#Confidence", "Evidence"], rows)
         : element("p", "None was found."),
+      empty.length &&
+        section(
+          "Named for personal data, but empty in the rows that were read",
+          chips(empty.map(columnLink)),
+        ),
     ],
   };
 }
@@ -314,9 +318,11 @@ function tablesPage() {
   };
 }
 
-function holds({ semantic, holds }) {
+function holds(column) {
+  const { semantic, holds } = column;
   if (!semantic) return faint(holds);
   const isLikely = semantic.confidence >= report.suggested;
+  if (isEmpty(column)) return faint(holds, isLikely && `; named as ${semantic.label}`);
   const label = semantic.label && (isLikely ? semantic.label : `perhaps ${semantic.label}`);
   return element(
     "div",

@@ -19,6 +19,7 @@ Name = tuple[str, str]  # schema and table
 _TYPE_LABELS = {
     "email": "e-mail address",
     "ip_address": "IP address",
+    "mac_address": "MAC address",
     "national_id": "national ID",
     "phone": "phone number",
     "url": "URL",

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attrudf.demo import shop
 from attrudf.report.charts import chart, reads_as
 from attrudf.signature import Kind, Texts, compute_signatures, withhold
 
@@ -103,8 +104,16 @@ def test_a_length_is_in_characters_only_where_bytes_are_characters():
     assert drawn(["ж" * n for n in range(1, 30)], Kind.TEXT).unit == "bytes"
 
 
+def test_a_column_that_keeps_only_its_counts_still_shows_them():
+    values = [row[4] for row in shop.legacy_tables()["cm01"].rows]  # 28 cities, a few rare
+    assert not withhold(signature(values, Kind.TEXT)).has_tallies
+    shares = [part.share for part in drawn(values, Kind.TEXT, safe=True).parts]
+    assert len(shares) == 28 and shares[0] == pytest.approx(0.06, abs=0.02)
+
+
 def test_a_few_rare_numbers_get_no_range():
     assert drawn(range(1, 16), safe=True) is None
+    assert drawn(["a" * n for n in range(1, 16)], Kind.TEXT, safe=True) is None
 
 
 @pytest.mark.filterwarnings("error")

@@ -16,7 +16,8 @@ REPORT = Path("report.html")
 ADDITIONS = """
     CREATE TABLE cm01_bak AS FROM cm01;
     CREATE VIEW open_orders AS FROM orders WHERE st = 'OPEN';
-    CREATE TABLE "Sales-Order_Détail" AS SELECT range % 20 = 0 AS is_rush FROM range(400);
+    CREATE TABLE "Sales-Order_Détail" AS SELECT range % 20 = 0 AS is_rush,
+        NULL::text AS phone FROM range(400);
     UPDATE ol04 SET itm = 'XX-00000' WHERE hdr % 50 = 0;
     INSERT INTO pm02 FROM pm02 LIMIT 2;
 """
@@ -101,6 +102,7 @@ def test_the_personal_data_is_listed_and_leads_to_its_column(visit, demo):
     listed = set(texts(page, "tbody a"))
     assert listed >= {"cm01.eml", "cm01.tel", "cm01_bak.eml", "customers.name"}
     assert not any(name.startswith(("sensor_log", "ol04")) for name in listed)
+    assert texts(page, ".chips a") == ['"Sales-Order_Détail".phone']  # which is empty
     page.click("tbody a:text-is('cm01.eml')")
     assert "e-mail address" in page.locator("tr:focus").text_content()
 
