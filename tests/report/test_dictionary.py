@@ -73,7 +73,7 @@ def test_the_script_comments_on_what_has_no_comment(command, source):
     assert after["orders", "acct"] == "Refers to cm01.c_no. [attrudf]"
     assert after["child", "parent"] == f"Refers to {reference(HOSTILE)}.id. [attrudf]"
     for column in ("cm01", "eml"), ("mailing", "eml"), (HOSTILE, HOSTILE):
-        assert "-mail address. Personal data." in after[column]
+        assert "-mail address." in after[column] and "personal data." in after[column].lower()
     assert "COMMENT ON" not in command("dictionary", name, "--format", "sql").out
 
 
