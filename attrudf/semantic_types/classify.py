@@ -7,7 +7,7 @@ import numpy as np
 from attrudf.models import shipped_model
 from attrudf.semantic_types.built_in import OTHER, PERSONAL, TYPES
 from attrudf.semantic_types.evidence import personal_details, why_no_type, why_values_fit
-from attrudf.semantic_types.name_features import name_features
+from attrudf.semantic_types.name_features import asked_for, name_features
 from attrudf.semantic_types.networks import MODEL, logs_of_names, logs_of_values, weighed
 from attrudf.semantic_types.value_features import ValueFeatures, value_features
 from attrudf.semantic_types.word_lists import shipped_lists
@@ -39,9 +39,13 @@ def _classify(profiles: Sequence[TableProfile]) -> list[Classification]:
     names = name_features([own.column.name for own in columns], [c.table.name for c in columns])
     by_values, by_names = logs_of_values(features, model), logs_of_names(names, model)
     both = weighed(by_values, by_names, [len(own.columns) for own in profiles], model)
+    # With no values, only a name that leaves no doubt makes a column personal.
+    is_guess = ~features.has_values[:, None] & _IS_PERSONAL & ~asked_for(names)
+    both[:, TYPES.index(OTHER)] += (both * is_guess).sum(axis=1)
+    both[is_guess] = 0
     # A column of first or last names is personal, even if neither is likelier than `other`.
     is_personal = both @ _IS_PERSONAL > 0.5
-    best = np.where(is_personal, (both * _IS_PERSONAL).argmax(axis=1), both.argmax(axis=1))
+    best = (both * (is_personal[:, None] == _IS_PERSONAL)).argmax(axis=1)
     rows = zip(columns, best.tolist(), both, np.exp(by_values), np.exp(by_names), strict=True)
     return [
         _explained(own.signature, features, place, *rest) for place, (own, *rest) in enumerate(rows)
@@ -58,7 +62,9 @@ def _explained(
     by_name: Array,
 ) -> Classification:
     semantic_type = TYPES[best]
-    if semantic_type == OTHER or not signature.has_tallies:
+    if not features.has_values[place]:
+        reasons = ["its values were withheld" if signature.is_withheld else "no values"]
+    elif semantic_type == OTHER:
         reasons = [why_no_type(signature)]
     else:
         reasons = why_values_fit(semantic_type, signature, features, place)

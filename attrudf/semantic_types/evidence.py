@@ -98,8 +98,6 @@ def _between(low: float, high: float) -> str:
 
 
 def why_no_type(signature: Signature) -> str:
-    if not signature.has_tallies:
-        return "its values were withheld" if signature.count else "no values"
     values = _KINDS.get(signature.kind) or _FORMS[signature.tally("forms").argmax()]
     return f"{values} of no known type"
 

@@ -9,7 +9,7 @@ from attrudf.confidence import SUGGESTED
 from attrudf.models import Features, shipped_model, sigmoid
 from attrudf.semantic_types.classify import classify, rounded
 from attrudf.semantic_types.evidence import personal_details
-from attrudf.semantic_types.name_features import asks_for, telling_words
+from attrudf.semantic_types.name_features import is_named_for, telling_words
 from attrudf.semantic_types.networks import MODEL
 from attrudf.semantic_types.value_features import value_features
 from attrudf.semantic_types.word_lists import shipped_lists
@@ -58,7 +58,7 @@ def _with_learnt_types(
         elif (
             confidence >= SUGGESTED
             and column.signature.has_tallies
-            and not asks_for(column.column.name, built_in.semantic_type)
+            and not is_named_for(column.column.name, built_in.semantic_type)
         ):
             reasons = _reasons({name: own[place, best] for name, own in features.items()})
         else:

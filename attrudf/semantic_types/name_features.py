@@ -67,10 +67,10 @@ def feature_names() -> tuple[str, ...]:
     return *sections(), *POSITIONS
 
 
-def places_of(*positions: str) -> list[int]:
-    """Among the features, those that say that a type's cue is in one of these positions."""
-    starts = [i * len(POSITIONS) for i, name in enumerate(sections()) if name in TYPES]
-    return [start + POSITIONS.index(position) for start in starts for position in positions]
+def asked_for(features: Array, position: str = "head") -> Array:
+    """From the features of some names: for each of TYPES, whether one of its cues is there."""
+    places = [list(sections()).index(own) * len(POSITIONS) for own in TYPES[1:]]
+    return np.pad(features[:, POSITIONS.index(position) :][:, places] > 0, ((0, 0), (1, 0)))
 
 
 def name_features(names: Sequence[str], tables: Sequence[str]) -> Array:
@@ -88,7 +88,7 @@ def name_features(names: Sequence[str], tables: Sequence[str]) -> Array:
     return features
 
 
-def asks_for(name: str, semantic_type: str) -> bool:
+def is_named_for(name: str, semantic_type: str) -> bool:
     return (semantic_type, "head") in _read(name)[0]
 
 

@@ -15,6 +15,8 @@ from attrudf.semantic_types.word_lists import shipped_lists
 from attrudf.signature import Array, Signature
 
 MODEL = "semantic_types"
+# Real columns are harder than generated ones. This changes confidences, and not their order.
+_TEMPERATURE = 1.25
 _LEAST_LOG = -14  # no network is surer than this that a type is wrong
 
 
@@ -50,7 +52,7 @@ def logs_of_names(features: Array, model: Model) -> Array:
 def weighed(by_values: Array, by_names: Array, widths: Sequence[int], model: Model) -> Array:
     """The probabilities of the columns of some tables, of which `widths` has the sizes."""
     start, inputs = weighing_inputs(by_values, by_names, widths, model)
-    return np.exp(log_softmax(start + model["both"].outputs(TYPES, inputs)))
+    return np.exp(log_softmax((start + model["both"].outputs(TYPES, inputs)) / _TEMPERATURE))
 
 
 def weighing_inputs(

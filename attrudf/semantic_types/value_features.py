@@ -31,6 +31,7 @@ class ValueFeatures(NamedTuple):
 
     blocks: dict[str, Array]
     lists: WordLists
+    has_values: Array  # for each column, whether it shows any but blanks and marks for NULL
 
     def matrix(self) -> Array:
         return np.concatenate(list(self.blocks.values()), axis=1, dtype=np.float32)
@@ -69,7 +70,8 @@ def value_features(signatures: Sequence[Signature], lists: WordLists) -> ValueFe
         **_sketches(signatures, lists, filled[:, 0]),
         **_number_line(signatures),
     }
-    return ValueFeatures(blocks, lists)
+    has_values = tallies[:, TALLIES["forms"]].any(axis=1) & (blocks["missing"][:, 0] < 1)
+    return ValueFeatures(blocks, lists, has_values)
 
 
 def _spelling(tallies: Array, filled: Array) -> dict[str, Array]:
@@ -112,6 +114,7 @@ def _sketches(signatures: Sequence[Signature], lists: WordLists, filled: Array) 
     is_present = members[:, lists.values.names.tolist().index(MISSING)] == 0
     members = members * is_present[:, None]
     present, present_rows = _sums(is_present, sizes), _sums(rows * is_present, sizes)
+    all_rows = np.array([s.values.all_counts[:_LOOKED_UP].sum() for s in signatures]).clip(1)
     word_members, word_sizes = _look_up(lists.words, [s.words for s in signatures])
 
     distinct = np.array([s.values.distinct for s in signatures])
@@ -123,13 +126,13 @@ def _sketches(signatures: Sequence[Signature], lists: WordLists, filled: Array) 
         *(present == few for few in (0, 1, 2, 3)),
         (distinct / filled).clip(max=1),
         _sums(rows == 1, sizes) / sizes.clip(1),
-        1 - present_rows / _sums(rows, sizes).clip(1),
-        _sums(rows**2, sizes) / _sums(rows, sizes).clip(1) ** 2,
+        _sums(rows**2, sizes) / all_rows**2,
         np.log1p(words / distinct.clip(1, _LOOKED_UP)),
         np.array([s.is_withheld for s in signatures]),
     ]
     return {
         "counts": np.transpose(counts),
+        "missing": (_sums(rows * ~is_present, sizes) / all_rows)[:, None],
         "listed_values": _sums(members, sizes) / present.clip(1)[:, None],
         "listed_rows": _sums(members * rows[:, None], sizes) / present_rows.clip(1)[:, None],
         "listed_words": _sums(word_members, word_sizes) / word_sizes.clip(1)[:, None],

@@ -189,7 +189,7 @@ def _number_checks(values: Packed) -> dict[str, Array]:
 
     has_zero = digits[offsets] == 0
     is_american = (lengths == 10) & (groups == 3) & (first_group == 3) & (last_group == 4)
-    is_domestic = has_zero & (lengths >= 9) & (lengths <= 12) & (groups > 1) & (first_group > 1)
+    is_domestic = has_zero & (lengths >= 10) & (lengths <= 12) & (groups > 1) & (first_group > 1)
     is_domestic &= (first_group <= 5) & (last_group > 1)
     is_foreign = (before == ord("+")) & (lengths >= 9) & (lengths <= 15) & ~has_zero
     is_foreign &= (groups != 2) | (data[starts + first_group] != ord("."))  # not +40.7127753

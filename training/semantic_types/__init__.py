@@ -59,7 +59,9 @@ def fit_types(tables: list[Example]) -> Model:
     start, inputs = weighing_inputs(
         log_softmax(by_values), logs_of_names(names, model), widths, model
     )
-    model["both"] = fit_classes(TYPES, inputs, targets, width=48, epochs=5, decay=0.3, start=start)
+    model["both"] = fit_classes(
+        TYPES, inputs, targets, width=48, epochs=5, decay=0.5, dropout=0.15, start=start
+    )
     return model
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from attrudf.semantic_types.built_in import OTHER
-from attrudf.semantic_types.name_features import name_features, places_of
+from attrudf.semantic_types.name_features import asked_for, name_features
 from attrudf.signature import Kind
 from training.real_tables import study_tables
 from training.semantic_types import words
@@ -73,8 +73,8 @@ def _label(column: RawColumn) -> str:
         return ""
     if column.texts.kind == Kind.BOOLEAN or {value.lower() for value in values} <= _TRUTHS:
         return "flag"
-    cues = name_features([column.name], [""])[0]
-    asks_for_none = not cues[places_of("head", "whole", "weak head")].any()
+    cues = name_features([column.name], [""])
+    asks_for_none = not (asked_for(cues) | asked_for(cues, "weak head")).any()
     if column.texts.kind == Kind.NUMBER:
         return _label_of_numbers(name, [float(value) for value in values], asks_for_none)
     if name in _TYPE_OF_NAME:

@@ -10,7 +10,7 @@ from attrudf.semantic_types.built_in import OTHER, TYPES
 from attrudf.semantic_types.name_features import sections
 from attrudf.signature import Kind, Texts
 from training.semantic_types import sources, words
-from training.semantic_types.values import Dice, Draw, draw_of
+from training.semantic_types.values import Dice, Draw, draw_of, random_key
 from training.semantic_types.word_lists import without_accents
 from training.tables import RawColumn, RawTable
 
@@ -88,6 +88,9 @@ def generated_table(seed: int) -> RawTable:
         [t.strip() for t, chance in _GROUPS[own].items() if d.chance(chance)] for own in chosen
     ]
     blocks = [d.sample(own, len(own)) if d.chance(0.25) else own for own in blocks]
+    for block in blocks:
+        if d.chance(0.35):
+            block.insert(d.randint(0, len(block)), OTHER)
     extras = [[OTHER] * d.one(1, 1, 2, 3) for _ in range(d.randint(1, 3 + 6 // len(groups)))]
     for block in extras + [[d.choice(TYPES)] for _ in range(d.one(0, 2, 4, 6))]:
         blocks.insert(d.randint(0, len(blocks)), block)
@@ -104,9 +107,11 @@ def generated_table(seed: int) -> RawTable:
         names = [d.one("id", f"{table_name}_id"), _cue(d, d.one("name", "name", "code")), *names]
     rows = d.one(int(2 ** d.uniform(0, 5)), int(2 ** d.uniform(3, 8)), int(2 ** d.uniform(6, 13.3)))
     style = _style(d, table_name)
+    keys = random_key(d) if d.chance(0.08) else None  # in place of the usual integers
+    draws = [keys if keys and own == OTHER and d.chance(0.7) else draw_of(own, d) for own in types]
     columns = [
-        RawColumn(style(name), column_of(draw_of(own, d), rows, d), semantic_type=own)
-        for own, name in zip(types, names, strict=False)
+        RawColumn(style(name), column_of(draw, rows, d), semantic_type=own)
+        for own, name, draw in zip(types, names, draws, strict=False)
     ]
     return RawTable(table_name + d.one("", "s"), columns)
 
@@ -126,12 +131,18 @@ def _plain_words() -> list[str]:
 def column_name(semantic_type: str, d: Dice) -> str:
     word = d.choice(_plain_words())
     vague = d.one(word, f"{word}_{d.choice(_plain_words())}", d.letters(d.randint(2, 6)).lower())
+    if d.chance(0.25 if semantic_type in (OTHER, "flag") else 0.1):
+        # A long name has cues by chance: auto_order_cc_try_later.
+        section = d.one(d.choice(TYPES[1:]), d.one("thing", "category", "measure"))
+        vague = f"{vague}_{_cue(d, section, is_weak=d.chance(0.6))}_{d.choice(_plain_words())}"
     if semantic_type == OTHER:
         return _name_of_other(d, word, vague)
     none, weak = _VAGUENESS.get(semantic_type, _USUAL_VAGUENESS)
     if d.chance(none):
         if semantic_type == "uuid":
             return d.one("id", f"{word}_id", f"{_cue(d, d.choice(TYPES[1:]), is_weak=True)}_id")
+        if semantic_type == "flag" and d.chance(0.2):
+            return f"{word}_{_cue(d, d.one('thing', 'category'))}"
         if semantic_type in ("flag", "date") and d.chance(0.25):  # email_verified
             return f"{_cue(d, d.choice(TYPES[1:]))}_{word}"
         return d.one(vague, vague, vague, f"{word}_name", "name", "value")
@@ -159,10 +170,10 @@ def _name_of_other(d: Dice, word: str, vague: str) -> str:
     ending = _cue(d, d.one("key", "key", "measure", "measure", "category"))
     thing, suffix = _cue(d, "thing"), _cue(d, d.one("name", "code", "number"))
     choices = {
-        vague: 18, ending: 10, f"{word}_{ending}": 14, f"{thing}_{ending}": 12, thing: 5,
+        vague: 22, ending: 10, f"{word}_{ending}": 14, f"{thing}_{ending}": 12, thing: 5,
         f"{thing}_{suffix}": 8, f"{word}_{suffix}": 5, suffix: 5, f"{ending}_{word}": 3,
         f"{strong}_{ending}": 7, f"{weak}_{ending}": 7, f"{strong}_{word}": 2, f"{weak}_{word}": 3,
-        f"{ending}_{d.one(strong, weak)}": 1, f"{word}_{weak}": 2, weak: 2, strong: 0.2,
+        f"{ending}_{d.one(strong, weak)}": 1, f"{vague}_{weak}": 9, weak: 3, strong: 0.2,
         f"{weak}_{d.one('number', 'no', 'code')}": 2, "description": 0.5,
     }  # fmt: skip
     return d.choices(list(choices), list(choices.values()))[0]
@@ -213,6 +224,8 @@ def _untidy(values: list[str], d: Dice) -> list[str]:
     for change, chance in changes.items():
         if d.chance(chance):
             values = list(map(change, values))
+    if d.chance(0.01):
+        return [d.choice(words.MISSING)] * len(values)
     if d.chance(0.15):
         marker, share = d.one("", d.choice(words.MISSING)), d.one(0.02, 0.1, 0.3, 0.7)
         values[1:] = [marker if d.chance(share) else value for value in values[1:]]

@@ -389,7 +389,8 @@ def city(d: Dice) -> Draw:
     if d.chance(0.25):
         return d.unlisted(d.one(d.faked("city"), d.listed("address.city")))
     places = _places(d)
-    return d.unlisted(lambda: d.choice(places)["name"], 0.25)
+    name = d.unlisted(lambda: d.choice(places)["name"], 0.25)
+    return d.form("{a}, {b}|{a}", "{a}, {b}", a=name, b=region(d)) if d.chance(0.08) else name
 
 
 @makes("region")
@@ -554,6 +555,8 @@ def file_path(d: Dice) -> Draw:
 @makes("uuid")
 def unique_id(d: Dice) -> Draw:
     version, pattern = d.one(4, 4, 4, 1, None), d.one(*["{}"] * 12, "{{{}}}")
+    if d.chance(0.05):
+        return lambda: uuid.UUID(int=d.getrandbits(128), version=4).hex
     return lambda: pattern.format(uuid.UUID(int=d.getrandbits(128), version=version))
 
 
@@ -735,7 +738,15 @@ def reference(d: Dice) -> Draw:
     return lambda: str(d.randint(low, high))
 
 
-@makes(OTHER, 1)
+@makes(OTHER, 0.7)
+def random_key(d: Dice) -> Draw:
+    start = d.one("", "", d.letters(10, HEX), _slug(d.word())()[:3] + "_")
+    length, case = d.one(32, 32, 32, 24, 40, 64, 16), d.one(str, str.upper)
+    alphabet = d.one(HEX, HEX, HEX, string.ascii_letters + string.digits)
+    return lambda: case(start + d.letters(length - len(start), alphabet))
+
+
+@makes(OTHER, 1.5)
 def long_id(d: Dice) -> Draw:
     known = d.filled("%" + "#" * d.randrange(4))
     return d.form(d.one("%", known, known, "0", "000") + "#" * d.randint(4, 17))
@@ -785,6 +796,7 @@ def code(d: Dice) -> Draw:
 @makes(OTHER, 1.5)
 def technical(d: Dice) -> Draw:
     size, word = d.one(4, 6, 8, 12, 16, 20, 32), d.among(_english())
+    capital = _changed(word, str.title)
     return d.one(
         lambda: d.randbytes(size).hex(),
         lambda: d.letters(size + 6, string.ascii_uppercase + string.digits),
@@ -792,6 +804,7 @@ def technical(d: Dice) -> Draw:
         d.form("#.#.#", "v#.%#", "%.#.####.%#", "%##x%##", "%#-%#", "%#:##", "??", "???", "??|?#"),
         d.form("{w}_{w}", "{w}-{w}", "{w}-##", "{w}.{w}", "{w}%", "{w}#/#/%", w=word),
         d.form("{w}_{w}|{w}|{w}_{w}_{w}", "{w}, {w}|{w}", "{w}=%#;{w}=#", w=word),
+        d.form("{t}{t}|{t}{t}{t}", "{w}.{w}.{t}{t}", "{t}_{t}|{t}_{t}_{t}", w=word, t=capital),
         d.among(faked("en_US", d.one("user_agent", "license_plate", "swift", "vin", "aba"))),
         d.listed(d.one("finance.stock_ticker", "code.imei", "code.issn", "hardware.phone_model")),
     )
