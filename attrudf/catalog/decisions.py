@@ -8,10 +8,11 @@ statements that its reader will run. Nothing here or elsewhere evaluates it.
 """
 
 import time
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 from uuid import uuid4
 
 from attrudf.catalog.catalog import Catalog
@@ -43,7 +44,7 @@ class Decision(NamedTuple):
     note: Note
 
     @property
-    def pair(self) -> frozenset[ColumnKey]:
+    def columns(self) -> frozenset[ColumnKey]:
         return frozenset((self.source, self.target))
 
 
@@ -108,20 +109,52 @@ class ColumnFinder:
         return None
 
 
-class Decisions:
-    """The decisions that the caller may see; of several on one pair, the latest."""
+class _Noted(Protocol):
+    @property
+    def columns(self) -> Hashable: ...
+    @property
+    def decided_at(self) -> float: ...
+    @property
+    def note(self) -> Note: ...
 
+
+D = TypeVar("D", bound=_Noted)
+
+
+class DecisionHistory(ABC, Generic[D]):
+    """The decisions that the caller may see. Of several on the same columns, the latest holds."""
+
+    def __init__(self, catalog: Catalog, notes: list[Note]) -> None:
+        self._catalog = catalog
+        self._finder = ColumnFinder(catalog, notes)
+        self._history = sorted(map(self._resolve, notes), key=lambda own: own.decided_at)
+        self._latest = {decision.columns: decision for decision in self._history}
+
+    @abstractmethod
+    def _resolve(self, note: Note) -> D:
+        """What a note says of the columns as they are now."""
+
+    def listed(self) -> list[D]:
+        return list(self._latest.values())
+
+    def forget(self, decision: D) -> None:
+        self._catalog.store.delete_notes(self._notes_on([decision]))
+
+    def _replace_with(self, notes: list[Note]) -> list[D]:
+        decisions = list(map(self._resolve, notes))
+        replace_notes(self._catalog.store, self._notes_on(decisions), notes)
+        return decisions
+
+    def _notes_on(self, decisions: list[D]) -> list[Note]:
+        decided = {decision.columns for decision in decisions}
+        return [decision.note for decision in self._history if decision.columns in decided]
+
+
+class Decisions(DecisionHistory[Decision]):
     def __init__(self, catalog: Catalog, about: Table | None = None) -> None:
         """With `about`, only the decisions on that table, which is quicker."""
-        self._catalog = catalog
-        notes = list(filter(_is_decision, catalog.store.notes(DECISION)))
-        notes = [note for note in notes if about is None or _concerns(note, about)]
-        self._finder = ColumnFinder(catalog, notes)
-        self._history = sorted(map(self._resolve, notes), key=lambda d: d.decided_at)
-        self._latest = {decision.pair: decision for decision in self._history}
-
-    def listed(self) -> list[Decision]:
-        return list(self._latest.values())
+        notes = filter(_is_decision, catalog.store.notes(DECISION))
+        super().__init__(catalog, [own for own in notes if about is None or _concerns(own, about)])
 
     def active(self) -> list[Decision]:
         return [decision for decision in self._latest.values() if decision.is_active]
@@ -165,10 +198,7 @@ class Decisions:
 
     def save(self, decided: Iterable[NewDecision]) -> list[Decision]:
         """Record for each source and target whether they match, in place of earlier decisions."""
-        notes = list(map(self._note, decided))
-        decisions = list(map(self._resolve, notes))
-        replace_notes(self._catalog.store, self._notes_on(decisions), notes)
-        return decisions
+        return self._replace_with(list(map(self._note, decided)))
 
     def _note(self, new: NewDecision) -> Note:
         ends, expression = (new.source, new.target), new.expression
@@ -183,13 +213,6 @@ class Decisions:
             body.append(expression.strip())
             return Note(DECISION, uuid4().hex, places, body, outlives_places=True)
         return Note(DECISION, "", places, body)
-
-    def forget(self, decision: Decision) -> None:
-        self._catalog.store.delete_notes(self._notes_on([decision]))
-
-    def _notes_on(self, decisions: list[Decision]) -> list[Note]:
-        pairs = {decision.pair for decision in decisions}
-        return [decision.note for decision in self._history if decision.pair in pairs]
 
     def _resolve(self, note: Note) -> Decision:
         keys, references, is_active = [], [], not note.name.startswith(_INHERITED)

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.decisions import (
-    ColumnFinder,
     ColumnKey,
+    DecisionHistory,
     RecordedColumn,
     column_key,
     is_recorded,
-    replace_notes,
 )
 from attrudf.dependencies.findings import Link
 from attrudf.engines import DECISION, FAR_FUTURE, Note, Place
@@ -85,22 +84,14 @@ class LinkDecision(NamedTuple):
     decision: str
     decided_at: float  # seconds since 1970
     link: Link | None  # None while a column is gone or has another type
-    pairs: Pairs
+    columns: Pairs
     note: Note
 
 
-class LinkDecisions:
-    """The decisions that the caller may see; of several on one link, the latest."""
-
+class LinkDecisions(DecisionHistory[LinkDecision]):
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        notes = list(filter(_is_link_decision, catalog.store.notes(DECISION, [_NAME])))
-        self._finder = ColumnFinder(catalog, notes)
-        self._history = sorted(map(self._resolve, notes), key=lambda own: own.decided_at)
-        self._latest = {decision.pairs: decision for decision in self._history}
-
-    def listed(self) -> list[LinkDecision]:
-        return list(self._latest.values())
+        notes = catalog.store.notes(DECISION, [_NAME])
+        super().__init__(catalog, list(filter(_is_link_decision, notes)))
 
     def links(self, decision: str) -> list[Link]:
         """The links on which this decision is active."""
@@ -140,16 +131,7 @@ class LinkDecisions:
             places = tuple(Place(table.id, (column.id,)) for table, column in ends)
             body = [decision, time.time(), *map(list, records)]
             notes.append(Note(DECISION, _NAME, places, body))
-        decisions = list(map(self._resolve, notes))
-        replace_notes(self._catalog.store, self._notes_on(decisions), notes)
-        return decisions
-
-    def forget(self, decision: LinkDecision) -> None:
-        self._catalog.store.delete_notes(self._notes_on([decision]))
-
-    def _notes_on(self, decisions: list[LinkDecision]) -> list[Note]:
-        pairs = {decision.pairs for decision in decisions}
-        return [decision.note for decision in self._history if decision.pairs in pairs]
+        return self._replace_with(notes)
 
     def _resolve(self, note: Note) -> LinkDecision:
         keys, names, active = [], [], []

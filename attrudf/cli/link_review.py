@@ -59,7 +59,7 @@ def _record(catalog: Catalog, rows: list[LinkRow]) -> None:
         try:
             names = LinkNames(*_parse_end(child), *_parse_end(parent))
             known = decisions.named(names)
-            pairs = known.pairs if known else column_pairs(names.resolve(catalog))
+            pairs = known.columns if known else column_pairs(names.resolve(catalog))
             if words.setdefault(pairs, word) != word:
                 raise InvalidArgument("there are two decisions on the link, which differ")
             if word is None:

@@ -63,8 +63,8 @@ def record(catalog: Catalog, rows: list[DecisionRow]) -> None:
             listed = decisions.named(row.source, row.target)
             if listed is None or row.is_accepted not in (None, listed.is_accepted):
                 raise
-            gone.add(listed.pair)
-            return listed.pair
+            gone.add(listed.columns)
+            return listed.columns
 
     decisions = Decisions(catalog)
     gone: set[frozenset[ColumnKey]] = set()
@@ -92,7 +92,7 @@ def record(catalog: Catalog, rows: list[DecisionRow]) -> None:
     # A data file that has moved is another table, whose former decisions these replace.
     names = {frozenset(decision.references) for decision in decisions.save(new)}
     for former in decisions.listed():
-        if former.pair not in by_pair and frozenset(former.references) in names:
+        if former.columns not in by_pair and frozenset(former.references) in names:
             decisions.forget(former)
 
 
