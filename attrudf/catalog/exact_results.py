@@ -169,7 +169,7 @@ def _note(state: str, addresses: Sequence[Address], result: Result, versions: li
     kind, body = _JOIN, dict[str, Any]()
     if isinstance(result, Extract):
         signature = base64.b64encode(encode(result.signature)).decode()
-        kind, body = _EXTRACT, {"row_count": result.row_count, "signature": signature}
+        kind, body = _EXTRACT, result._asdict() | {"signature": signature}
     elif result:
         kind, body = _TEST, asdict(result)
     places = [Place(own.table_id, own.column_ids) for own in addresses]
@@ -199,7 +199,8 @@ def _read(note: Note) -> _Entry:
         raise ValueError(versions)
     result: Result = None
     if kind == _EXTRACT:
-        result = Extract(int(body["row_count"]), decode(base64.b64decode(body["signature"])))
+        signature = decode(base64.b64decode(body["signature"]))
+        result = Extract(int(body["row_count"]), signature, str(body.get("table_name", "")))
     elif kind != _JOIN:
         tested_at = body.pop("tested_at", None)
         numbers: dict[str, Any] = {n: int(own) for n, own in body.items() if own is not None}

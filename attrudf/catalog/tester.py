@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ _MANY_ROWS = 200_000
 _LEAST_SHARE_FOUND = 0.2  # by a probe, which may have met the worst rows
 _LEAST_PROBES = 5
 _TYPES_TESTED = 40
+_MOST_LISTED_TYPES = 5000
 
 T = TypeVar("T")
 Columns = tuple[Column, ...]
@@ -165,17 +166,31 @@ class Tester:
         with suppress(QueryFailed):
             self._extract(table, array, None, self._row(queries.elements_sql(table, array))[0])
 
-    def extract_by_type(self, table: Table, column: Column, type_column: Column) -> None:
+    def extract_by_type(
+        self, table: Table, column: Column, type_column: Column, names: Mapping[str, str] | None
+    ) -> None:
+        """`names` gives the table that each type stands for, unless the types are names."""
         with suppress(QueryFailed):
             sql = queries.types_sql(table, column, type_column, _TYPES_TESTED)
             for value, row_count in self._source.query(sql):
-                self._extract(table, column, Condition(type_column, value), row_count)
+                if names is None or value in names:
+                    where, name = Condition(type_column, value), names[value] if names else ""
+                    self._extract(table, column, where, row_count, name)
 
-    def _extract(self, table: Table, column: Column, where: Condition | None, rows: int) -> None:
+    def read_texts(self, table: Table, columns: Sequence[Column]) -> list[tuple[Any, ...]]:
+        """The rows of a small table; none if it cannot be read."""
+        if table.id not in self._unreadable:
+            with suppress(QueryFailed):
+                return self._source.query(queries.texts_sql(table, columns, _MOST_LISTED_TYPES))
+        return []
+
+    def _extract(
+        self, table: Table, column: Column, where: Condition | None, rows: int, name: str = ""
+    ) -> None:
         if rows:
             found = self._source.query(queries.extract_sql(table, column, where, SAMPLE_ROWS))
             texts = Texts.of((value for (value,) in found), (element_of(column) or column).kind)
-            extract = Extract(rows, compute_signatures([texts])[0])
+            extract = Extract(rows, compute_signatures([texts])[0], name)
             self._stored.add([address(table, (column,), where)], extract)
 
     def _row(self, sql: str) -> tuple[Any, ...]:

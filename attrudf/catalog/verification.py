@@ -22,7 +22,7 @@ from attrudf.catalog.profiling import profile_one, refresh
 from attrudf.catalog.tester import Tester, row_versions
 from attrudf.confidence import SUGGESTED
 from attrudf.dependencies.candidates import Candidate
-from attrudf.dependencies.conventions import Conventions, TableCounts
+from attrudf.dependencies.conventions import Conventions, Layout, TableCounts
 from attrudf.dependencies.findings import Address, Ends, Link, Status, address
 from attrudf.dependencies.keys import (
     KeyedTable,
@@ -44,6 +44,7 @@ _SECONDS_BETWEEN_COMMITS = 1.0
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
 _COMPOSITE_TRIES = 6  # counts of one table
 _MOST_TYPES = 200  # a column with more values does not say which table another refers to
+_TYPE_TEXTS = 8  # the columns of a list of types that are read for a name
 
 T = TypeVar("T")
 
@@ -62,6 +63,7 @@ class Verification:
         self._versions: dict[str, str | None] = {}  # of the tables that have been refreshed
         self._unreadable: set[str] = set()
         self._retested: set[str] = set()
+        self._type_lists: dict[str, dict[str, str]] = {}  # by table id
         self._last_commit = time.monotonic()
 
     def run(self) -> None:
@@ -182,8 +184,27 @@ class Verification:
                 self._tester.extract_elements(table, column)
             elif column.id in keyed.by_id and (type_column := keyed.layout.type_column(column)):
                 types = keyed.by_id.get(type_column.id)
-                if types and types.value_type == ValueType.TEXT and types.distinct <= _MOST_TYPES:
-                    self._tester.extract_by_type(table, column, type_column)
+                if not types or types.distinct > _MOST_TYPES:
+                    continue
+                listed = self._conventions.habits[table.schema].list_of_types(keyed.layout, column)
+                if listed and (names := self._listed_tables(listed)):
+                    self._tester.extract_by_type(table, column, type_column, names)
+                elif types.value_type == ValueType.TEXT:
+                    self._tester.extract_by_type(table, column, type_column, None)
+
+    def _listed_tables(self, types: Layout) -> dict[str, str]:
+        """By its key, the name of the table that each row of a list of types stands for."""
+        table = types.table
+        if table.id not in self._type_lists:
+            key = max(table.columns, key=lambda column: types.names_itself(column.id))
+            texts = [own for own in table.columns if own.kind == Kind.TEXT and own is not key]
+            habits = self._conventions.habits[table.schema]
+            self._type_lists[table.id] = {
+                value: named.table.name
+                for value, *row in self._tester.read_texts(table, [key, *texts[:_TYPE_TEXTS]])
+                if (named := habits.table_named(list(filter(None, row))))
+            }
+        return self._type_lists[table.id]
 
     def _read_joins(self) -> None:
         views = [table for table in self._tables if table.is_derived]

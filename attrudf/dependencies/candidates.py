@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, filterfalse, groupby, islice, product
 
 from attrudf.dependencies.conventions import Conventions
 from attrudf.dependencies.findings import Address, Ends, ExactResults, Inclusion, Key, KnownLink
 from attrudf.dependencies.keys import KeyedTable, Parts
 from attrudf.dependencies.naming import PLAIN_MENTION, TELLING_MENTION, Agreement, mention
 from attrudf.dependencies.overlap import Overlap, estimate_overlap
-from attrudf.dependencies.parent_index import FAINT_MENTION, ParentIndex, names_of
+from attrudf.dependencies.parent_index import FAINT_MENTION, LIKELY_KEY, ParentIndex, names_of
 from attrudf.dependencies.values import Values
 
 # The least share of a child's distinct values that its parent must have.
@@ -21,6 +21,7 @@ _FROM_NAMESAKES = 4
 _NEAR = 3  # the parts of a reference stand within so many places, unless their names agree
 _ARRANGEMENTS = 2
 _MUCH_LUCK = 0.5
+_FEW_VALUES = 3
 _SERIAL_DENSITY, _LOW_END = 0.2, 0.15
 _SAME_COLUMN = Overlap(1, 1, 0, 0, 1)
 
@@ -61,6 +62,10 @@ class Candidate:
     def least_share(self) -> float:
         is_named = self.names.best >= PLAIN_MENTION and not self.is_composite
         return _LEAST_SHARE_IF_NAMED if is_named or self.is_joined else _LEAST_SHARE
+
+    def listed_table(self, results: ExactResults) -> str:
+        """The table that a list of types names for the child's condition; '' if there is none."""
+        return results.extracts[self.child.address].table_name if self.child.condition else ""
 
     def containment(self, results: ExactResults) -> tuple[float, float, float]:
         """The shares of the child's values and rows that have a parent, and the doubt about that.
@@ -115,6 +120,7 @@ class Proposer:
                     anchor = max(reversed(parts), key=lambda part: part.distinct)
                     self._composites[anchor].append((key, parts))
         self._declared: dict[tuple[str, str], set[Address]] = defaultdict(set)  # by schema and name
+        self._fits: dict[Values, list[tuple[Values, Overlap, float]]] = {}  # of one table
         self._joined: dict[Address, list[Values]] = defaultdict(list)
         for one, other in sorted(ends for join in results.joins for ends in _both_ways(join)):
             if parent := self._values(other):
@@ -124,21 +130,28 @@ class Proposer:
         table = self._tables.get(column.table_id)
         return table.by_id.get(column.column_ids[0]) if table else None
 
-    def candidates(self, children: Sequence[Values], known: Sequence[KnownLink]) -> list[Candidate]:
-        found = self._single_candidates(children, known)
+    def candidates(
+        self, children: Sequence[Values], known: Sequence[KnownLink]
+    ) -> Iterator[Candidate]:
+        found = chain(self._single_candidates(children, known), self._all_composites(children))
+        return filterfalse(self._repeats_a_key, found)
+
+    def _all_composites(self, children: Sequence[Values]) -> Iterator[Candidate]:
         anchors = {a: max(k.confidence for k, _ in own) for a, own in self._composites.items()}
-        # Others refer to composite keys that are not their table's first, so all are proposed.
-        index = _SchemaIndex({anchor: max(own, 0.1) for anchor, own in anchors.items()})
-        for child in children if anchors else ():
-            if child in self._tables[child.table.id].columns:
-                found += self._composite_candidates(child, index.parents(child))
-        return [candidate for candidate in found if not self._repeats_a_key(candidate)]
+        # Others refer also to composite keys that are not their table's first.
+        anchors = {a: max(own, 0.1) for a, own in anchors.items() if not _is_accident(a, own)}
+        index = _SchemaIndex(anchors)
+        for table_id, own in groupby(children if anchors else (), lambda child: child.table.id):
+            self._fits.clear()
+            for child in filter(set(self._tables[table_id].columns).__contains__, own):
+                yield from self._composite_candidates(child, index.parents(child))
 
     def _single_candidates(
         self, children: Sequence[Values], known: Sequence[KnownLink]
-    ) -> list[Candidate]:
+    ) -> Iterator[Candidate]:
         """Columns of one name share their parents: the most varied one shows them best."""
-        index = _SchemaIndex({parent: key.confidence for parent, key in self._singles.items()})
+        confidences = {parent: key.confidence for parent, key in self._singles.items()}
+        index = _SchemaIndex({p: c for p, c in confidences.items() if not _is_accident(p, c)})
         shared: dict[tuple[str, str], list[Values]] = defaultdict(list)
         for link in sorted(known, key=lambda link: -link.confidence):
             table, parent = self._tables.get(link.child.table_id), self._values(link.parent)
@@ -149,47 +162,51 @@ class Proposer:
                     self._declared[table.table.schema, name.whole].add(link.parent)
                 if name.words and parent and parent not in own and len(own) < _FROM_NAMESAKES:
                     own.append(parent)
-        found: dict[Values, list[Candidate]] = {}
         for child in sorted(children, key=lambda child: -child.distinct):
             group = shared[child.table.schema, child.name.whole] if child.name.words else []
-            parents = dict.fromkeys((*index.parents(child), *group, *self._joined[child.address]))
+            joined = self._joined.get(child.address, ())
+            parents = dict.fromkeys((*index.parents(child), *group, *joined))
             fits = self._fitting(child, [parent for parent in parents if parent in self._singles])
-            found[child] = [
+            found = [
                 Candidate(
-                    (child,), (parent,), self._singles[parent], (overlap,), names, best, joined
+                    (child,), (parent,), self._singles[parent], (overlap,), names, best, is_joined
                 )
-                for parent, overlap, names, best, joined in fits
+                for parent, overlap, names, best, is_joined in fits
             ]
-            tightest = sorted(found[child], key=_tightness, reverse=True)
+            tightest = sorted(found, key=_tightness, reverse=True)
             group += [c.parent for c in tightest if c.parent not in group][
                 : _FROM_NAMESAKES - len(group)
             ]
-        return [candidate for child in children for candidate in found[child]]
+            yield from found
 
     def _fitting(
         self, child: Values, parents: list[Values]
     ) -> Iterator[tuple[Values, Overlap, Agreement, float, bool]]:
-        agreements = [self._names(child, parent) for parent in parents]
+        agreements = self._names(child, parents)
         best = max((names.with_table for names in agreements), default=0.0)
+        joined = self._joined.get(child.address, ())
         for parent, names in zip(parents, agreements, strict=True):
-            if (child.address, parent.address) in self._rejected:
-                continue
-            is_joined = parent in self._joined[child.address]
+            is_joined = parent in joined
             is_named = names.best >= PLAIN_MENTION or is_joined
             is_hinted = is_joined or names.best >= FAINT_MENTION or child.name.says_actor
             if not is_hinted and _starts_too_low(child, parent):
                 continue
             least = _LEAST_SHARE_IF_NAMED if is_named else _LEAST_SHARE
             overlap = estimate_overlap(child, parent, least)
-            if overlap and (is_hinted or not _is_mere_fit(child, parent, overlap)):
+            if overlap is None or (child.address, parent.address) in self._rejected:
+                continue
+            if is_hinted or not _is_mere_fit(child, parent, overlap):
                 yield parent, overlap, names, best, is_joined
 
-    def _names(self, child: Values, parent: Values) -> Agreement:
+    def _names(self, child: Values, parents: list[Values]) -> list[Agreement]:
         """A name stands for a table if all its namesakes with a constraint refer to that."""
-        names = names_of(child, parent)
-        if self._declared.get((child.table.schema, child.name.whole)) == {parent.address}:
-            return names._replace(with_table=1.0)
-        return names
+        meant = self._declared.get((child.table.schema, child.name.whole))
+        return [
+            names_of(child, parent)._replace(with_table=1.0, best=1.0)
+            if meant and meant == {parent.address}
+            else names_of(child, parent)
+            for parent in parents
+        ]
 
     def _composite_candidates(self, child: Values, anchors: list[Values]) -> Iterator[Candidate]:
         for anchor, overlap, names, best, is_joined in self._fitting(child, anchors):
@@ -232,19 +249,11 @@ class Proposer:
     ) -> list[tuple[float, Values, Overlap]]:
         """The columns beside `anchor` that fit another part of a key, each with how well."""
         choices = []
-        for child in self._tables[anchor.table.id].columns:
-            likeness = part_likeness(child, part)
+        is_narrow = len(anchor.table.columns) <= 4 * _NEAR
+        for child, overlap, likeness in self._part_fits(anchor.table.id, part):
             distance = abs(child.position - anchor.position - offset)
-            is_hidden = not likeness and len(anchor.table.columns) <= 4 * _NEAR
-            if child is anchor or not (
-                distance <= _NEAR or likeness >= TELLING_MENTION or is_hidden
-            ):
-                continue
-            # A row may refer to another of the same tenant or order, through the same column.
-            overlap: Overlap | None = _SAME_COLUMN
-            if child is not part:
-                overlap = estimate_overlap(child, part, _LEAST_SHARE_OF_A_PART)
-            if overlap and (child.address, part.address) not in self._rejected:
+            is_placed = distance <= _NEAR or (is_narrow and not likeness)
+            if child is not anchor and (is_placed or likeness >= TELLING_MENTION):
                 fit = (
                     2 * likeness
                     + 3 * overlap.value_share
@@ -254,6 +263,23 @@ class Proposer:
                 fit -= abs(math.log(child.distinct / part.distinct)) / 3 + math.log1p(distance) / 3
                 choices.append((fit, child, overlap))
         return sorted(choices, key=lambda choice: -choice[0])[:_ARRANGEMENTS]
+
+    def _part_fits(self, table_id: str, part: Values) -> list[tuple[Values, Overlap, float]]:
+        """A table's columns whose values fit a part of a key, each with its `part_likeness`."""
+        if part not in self._fits:
+            # A row may refer to another of the same tenant or order, through the same column.
+            overlaps = {
+                own: _SAME_COLUMN
+                if own is part
+                else estimate_overlap(own, part, _LEAST_SHARE_OF_A_PART)
+                for own in self._tables[table_id].columns
+            }
+            self._fits[part] = [
+                (child, overlap, part_likeness(child, part))
+                for child, overlap in overlaps.items()
+                if overlap and (child.address, part.address) not in self._rejected
+            ]
+        return self._fits[part]
 
     def _repeats_a_key(self, candidate: Candidate) -> bool:
         """The keys of two tables with one layout, such as those of two years, or of a backup.
@@ -307,6 +333,12 @@ def share_role(one: Values, other: Values) -> bool:
 
 def _both_ways(join: frozenset[Address]) -> list[Ends]:
     return [(one, other) for one in join for other in join if one != other]
+
+
+def _is_accident(key: Values, confidence: float) -> bool:
+    """Moments are unique in most tables, and in a tiny table every column is."""
+    is_tiny = key.distinct <= _FEW_VALUES and not key.name.says_key
+    return confidence < LIKELY_KEY and (is_tiny or key.is_moment)
 
 
 def _tightness(candidate: Candidate) -> float:

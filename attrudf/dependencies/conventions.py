@@ -1,8 +1,9 @@
 """What holds across a schema, learnt from names, types and counts. It needs no signature."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from attrudf.dependencies.findings import ExactResults
@@ -13,6 +14,7 @@ from attrudf.dependencies.naming import (
     column_names,
     mention_of_table,
     table_names,
+    thing_name,
 )
 from attrudf.signature import Kind
 from attrudf.tables import Column, Table, TableProfile
@@ -21,6 +23,7 @@ _ROUGHLY_UNIQUE = 0.7  # below what counts as nearly unique, since distinct coun
 _VERSIONED_UNIQUE = 0.2
 _LEAST_STANDARD_TABLES = 3
 _ANY_THING = ("", "object", "record", "row", "entity", "item")
+_LISTS_OF_TABLES = ("contenttype", "objecttype", "entitytype", "table")
 _VALIDITY_WORDS = frozenset(("deleted", "removed", "discarded", "archived", "current", "valid"))
 
 
@@ -88,15 +91,20 @@ class Layout:
             i for i in self.names if self._uniqueness(i) >= _ROUGHLY_UNIQUE or self.may_repeat(i)
         }
 
+    @cached_property
+    def _type_columns(self) -> list[tuple[int, Column, Name]]:
+        columns = ((i, own, self.names[own.id]) for i, own in enumerate(self.table.columns))
+        return [(i, own, name) for i, own, name in columns if name.type_of is not None]
+
     def type_column(self, column: Column) -> Column | None:
         """owner_type for owner_id: a column that may say which table this one refers to."""
         name, position = self.names[column.id], self.positions[column.id]
         if not name.says_key or name.whole in ("id", "key", "code", "number"):
             return None
-        for place, other in enumerate(self.table.columns):
-            own = self.names[other.id]
-            if own.type_of is not None and other is not column:
-                is_beside = abs(place - position) <= 2 and name.stem in _ANY_THING
+        for place, other, own in self._type_columns:
+            if other is not column:
+                is_near = abs(place - position) <= 2 or own.stem in _LISTS_OF_TABLES
+                is_beside = is_near and name.stem in _ANY_THING
                 if is_beside or (name.words and name.stem in (own.type_of, own.stem)):
                     return other
         return None
@@ -114,7 +122,9 @@ class Habits:
 
     def __init__(self, layouts: list[Layout]) -> None:
         self.size = len(layouts)
-        self.stems = {own.stem for t in layouts for own in (t.name.full, t.name.core)} - {""}
+        # Its tables, by their names with a module and without.
+        self.stems = {t.name.core.stem: t for t in layouts} | {t.name.full.stem: t for t in layouts}
+        self.stems.pop("", None)
         self.namesakes: dict[str, Namesakes] = {}
         pointing = Counter[bool]()  # columns that name another table, by whether they say "key"
         for layout in layouts:
@@ -130,6 +140,23 @@ class Habits:
         self.standard_names = {name for name, own in self.namesakes.items() if own.columns > most}
         self.naming_rate = min(pointing.total() / self.size, 1.0)
         self.suffix_rate = pointing[True] / (pointing.total() + 1)
+
+    def list_of_types(self, layout: Layout, column: Column) -> Layout | None:
+        """The table that may say what the keys in the type column of `column` stand for.
+
+        That is the one that the type column names, or else one like django_content_type.
+        """
+        type_column = layout.type_column(column)
+        if type_column is None or layout.names[column.id].stem in self.stems:
+            return None
+        name = layout.names[type_column.id]
+        stems = (name.stem, *_LISTS_OF_TABLES) if name.says_key else ()
+        return next(filter(None, map(self.stems.get, stems)), None)
+
+    def table_named(self, texts: Sequence[str]) -> Layout | None:
+        """By a row of a list of types, such as ('shop', 'orderline') or ('Order Line',)."""
+        names = (*map("_".join, pairwise(texts)), *reversed(texts))
+        return next(filter(None, (self.stems.get(thing_name(own).stem) for own in names)), None)
 
 
 class Conventions:

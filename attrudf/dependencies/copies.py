@@ -8,6 +8,7 @@ import numpy as np
 
 from attrudf.dependencies.conventions import Conventions, Layout
 from attrudf.dependencies.keys import KeyedTable
+from attrudf.dependencies.naming import PLAIN_MENTION
 from attrudf.dependencies.values import Values, ValueType
 from attrudf.signature import Kind
 from attrudf.tables import Relation, TableProfile
@@ -45,7 +46,7 @@ def _content(profile: TableProfile) -> Hashable:
 
 def find_copies(tables: Iterable[KeyedTable], conventions: Conventions) -> dict[str, str]:
     """For each history, audit, archive or backup table, by id, the id of its live table."""
-    by_name = dict(_copies_by_name(conventions.layouts.values()))
+    by_name = dict(_copies_by_name(conventions))
     copies = dict(_copies_by_rows(t for t in tables if t.table.id not in by_name)) | by_name
     return {copy: copies.get(live, live) for copy, live in copies.items()}
 
@@ -54,15 +55,22 @@ def _columns(layout: Layout) -> set[str]:
     return {column.name.lower() for column in layout.table.columns}
 
 
+def _own_columns(layout: Layout, conventions: Conventions) -> set[str]:
+    """Without those that most tables have, such as created_by."""
+    standard = conventions.habits[layout.table.schema].standard_names
+    columns = (c for c in layout.table.columns if layout.names[c.id].whole not in standard)
+    return {column.name.lower() for column in columns}
+
+
 def _is_marked(layout: Layout) -> bool:
     words = (*name_words(layout.table.name), *name_words(layout.table.schema))
     return not _COPY_WORDS.isdisjoint(words)
 
 
-def _copies_by_name(layouts: Iterable[Layout]) -> Iterator[tuple[str, str]]:
+def _copies_by_name(conventions: Conventions) -> Iterator[tuple[str, str]]:
     """Such as orders_bak_2019 or archive.orders, with most of the columns of orders."""
     families = defaultdict(list)
-    for layout in layouts:
+    for layout in conventions.layouts.values():
         words = name_words(layout.table.name)
         stem = tuple(word for word in words if word not in _COPY_WORDS and not word.isdigit())
         families[stem].append(layout)
@@ -70,11 +78,16 @@ def _copies_by_name(layouts: Iterable[Layout]) -> Iterator[tuple[str, str]]:
         originals = [layout for layout in family if not _is_marked(layout)][:_MOST_ALIKE]
         for copy in filter(_is_marked, family):
             for live in sorted(originals, key=lambda own: own.table.schema != copy.table.schema):
-                shared = len(_columns(copy) & _columns(live))
-                fewest = min(len(copy.table.columns), len(live.table.columns))
-                if shared >= max(_SHARED_COLUMNS * fewest, min(fewest, 2)):
+                own = _own_columns(copy, conventions), _own_columns(live, conventions)
+                fewest = min(map(len, own))
+                if len(own[0] & own[1]) >= _SHARED_COLUMNS * fewest and _share_most(copy, live):
                     yield copy.table.id, live.table.id
                     break
+
+
+def _share_most(copy: Layout, live: Layout) -> bool:
+    fewest = min(len(copy.table.columns), len(live.table.columns))
+    return len(_columns(copy) & _columns(live)) >= max(_SHARED_COLUMNS * fewest, min(fewest, 2))
 
 
 def _copies_by_rows(tables: Iterable[KeyedTable]) -> Iterator[tuple[str, str]]:
@@ -92,12 +105,21 @@ def _copies_by_rows(tables: Iterable[KeyedTable]) -> Iterator[tuple[str, str]]:
             yield copy.table.id, live.table.id
 
 
+def _has_another_key(copy: Layout, live: Layout) -> bool:
+    """As fault_type_id in the place of leave_type_id. Such tables share labels, and not rows."""
+    key = live.table.columns[0]
+    is_named = bool(live.names[key.id].words) and live.names_itself(key.id) >= PLAIN_MENTION
+    return is_named and key.name.lower() not in _columns(copy)
+
+
 def _repeats(copy: Values, live: Values) -> bool:
     own, theirs = _columns(copy.layout), _columns(live.layout)
     if len(own & theirs) < max(len(theirs) - 1 - len(theirs) // 5, 2):
         return False
     # Unrelated small tables often have the same columns, and in test data the same values too.
     is_akin = live.layout.name.core.stem in copy.layout.name.full.stem or _is_marked(copy.layout)
+    if not _is_marked(copy.layout) and _has_another_key(copy.layout, live.layout):
+        return False
     if not is_akin and len(own & theirs) < _MANY_COLUMNS + copy.is_unique:
         return False
     sampled = copy.hashes[copy.hashes < live.hash_limit]

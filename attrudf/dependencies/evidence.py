@@ -32,7 +32,9 @@ def explain(candidate: Candidate, results: ExactResults) -> list[str]:
             reasons.append("one to one")
     if candidate.is_joined:
         reasons.append("a view or a query joins them")
-    if candidate.names.best >= TELLING_MENTION:
+    if candidate.listed_table(results) == key.table.name:
+        reasons.append("the type stands for that table")
+    elif candidate.names.best >= TELLING_MENTION:
         reasons.append("the names agree")
     pairs = zip(candidate.children, candidate.parents, strict=True)
     if any(own.column.kind != part.column.kind for own, part in pairs):

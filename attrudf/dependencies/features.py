@@ -15,7 +15,7 @@ from attrudf.dependencies.values import Values, ValueType
 from attrudf.models import Features
 from attrudf.signature import Array
 
-_LEAST_LUCK = 0.05
+_LEAST_LUCK, _LUCK_OF_A_LONG_KEY = 0.05, 1e-6
 _TELLING_SURPRISE = 4
 _FEW_ORPHANS = 0.03
 _DECLARED_SECOND_KEY = 0.3  # as the key model rates an undeclared one
@@ -65,7 +65,7 @@ class Describer:
         return _shape(child) | {
             "child_values": math.log(min(child.distinct, _MANY_ROWS)),
             "child_is_few": 1 / child.distinct,
-            "child_is_long": child.mean_length >= _LONG_KEY and not child.is_label,
+            "child_is_long": _is_long_key(child),
             "child_repeats": math.log(min(child.filled / child.distinct, _MANY_ROWS)),
             "child_is_unique": child.is_unique and child.filled > 1,
             "child_is_key": own_key,
@@ -74,6 +74,7 @@ class Describer:
             "child_has_nulls": child.signature.nulls > 0,
             "child_position": math.log1p(child.position),
             "child_is_first": child.position == 0,
+            "child_from_end": math.log(len(child.table.columns) - child.position),
             "child_width": math.log(len(child.table.columns)),
             "child_has_label": layout.has_label,
             "child_is_label": child.is_label,
@@ -169,6 +170,7 @@ class Describer:
             min(1 - overlap.luck for overlap in candidate.overlaps),
             max(1 / part.distinct for _, part in others),
             any(part.is_unique for part in parents),
+            max(self._own_key.get(part, 0) for part in parents),
             max(self._own_key.get(child, 0) for child, _ in others),
             min(self._in_key.get(child, 0) for child in candidate.children),
             len({child.signature.nulls for child in candidate.children}) == 1,
@@ -191,6 +193,7 @@ _PART_FEATURES = (
     "parts_are_telling",
     "part_is_constant",
     "part_is_unique",
+    "part_is_key",
     "part_is_own_key",
     "parts_in_own_key",
     "parts_null_together",
@@ -246,7 +249,7 @@ def _spread(candidates: Sequence[Candidate]) -> Features:
     # A run of consecutive numbers falls between a parent's gaps as one, or not at all.
     run = child["density"] * (used < size / 2)
     # Minus the logarithm of the chance that an unrelated parent would hold as many values.
-    surprise = -(1 + (used - 1) * (1 - run)) * np.log(np.maximum(luck, _LEAST_LUCK))
+    surprise = -(1 + (used - 1) * (1 - run)) * np.log(np.maximum(luck, child["least_luck"]))
     surprise += parent["remoteness"]
     # Near 1 where an unrelated parent would hold the values too. Only then does their spread tell.
     chance = 1 / (1 + surprise / _TELLING_SURPRISE)
@@ -283,4 +286,10 @@ def _sizes(values: Values) -> Row:
         "rows": values.rows,
         "density": values.density,
         "remoteness": remoteness,
+        "least_luck": _LUCK_OF_A_LONG_KEY if _is_long_key(values) else _LEAST_LUCK,
     }
+
+
+def _is_long_key(values: Values) -> bool:
+    is_long = values.value_type == ValueType.TEXT and values.mean_length >= _LONG_KEY
+    return is_long and not values.is_label

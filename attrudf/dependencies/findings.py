@@ -102,6 +102,7 @@ class Extract(NamedTuple):
 
     row_count: int
     signature: Signature
+    table_name: str = ""  # what a list of types says that the condition's value stands for
 
 
 @dataclass

@@ -110,7 +110,7 @@ class KeyedTable:
             condition = Condition(columns[where.condition[0]], where.condition[1])
         else:
             return
-        row_count, signature = self._results.extracts[where]
+        row_count, signature, _ = self._results.extracts[where]
         if column and signature.kind == column.kind:
             profile = ColumnProfile(self.table, column, signature, row_count)
             if kind := value_type_of(profile):

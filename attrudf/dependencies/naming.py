@@ -14,7 +14,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_KEY_WORDS = _words("id ids key code number sk fk pk reference uuid guid oid")
+_KEY_WORDS = _words("id ids key code number sk fk pk reference uuid guid oid ptr")
 _JOINED_KEY_WORD = re.compile(r"(.{3,}?)(?:id|key|code|no|ref|num)")
 _TABLE_WORDS = _words("tbl tb t dim fact lkp lu lookup reference master header table stg")
 _ROLE_WORDS = _words("by to from via source target origin destination default primary")
@@ -128,16 +128,18 @@ class Agreement(NamedTuple):
     with_table: float
     with_column: float
     with_own_table: float  # once the child's table lends its words: ticket.type_id, ticket_type
+    best: float
 
-    @property
-    def best(self) -> float:
-        return max(self.with_table, self.with_column, 0.9 * self.with_own_table)
+
+_NO_AGREEMENT = Agreement(0.0, 0.0, 0.0, 0.0)
 
 
 def agreement(child: Name, child_table: TableName, table: TableName, column: Name) -> Agreement:
-    with_table = mention_of_table(child, table)
+    with_table, with_column = mention_of_table(child, table), _mention(child.words, column.words)
+    if not (with_table or with_column):
+        return _NO_AGREEMENT
     own = _completed(child.words, child_table.core.words, table.core.words) if with_table else 0.0
-    return Agreement(with_table, mention(child, column), own)
+    return Agreement(with_table, with_column, own, max(with_table, with_column, 0.9 * own))
 
 
 def mention_of_table(name: Name, table: TableName) -> float:
@@ -157,21 +159,27 @@ def _mention(words: tuple[str, ...], others: tuple[str, ...]) -> float:
         return 0.0
     if stem == other:
         return 1.0
-    shorter, longer = sorted((stem, other), key=len)
+    shorter, longer = (other, stem) if len(other) < len(stem) else (stem, other)
     is_long = len(shorter) >= SHORTEST_STEM and not longer[-1].isdigit()
     if is_long and stem.endswith(other):  # a role comes first: billing_address
         return 0.75 + 0.15 * len(other) / len(stem)
     if words[:-1] == others and words[-1] in _ROLE_WORDS:  # or last: account_id_to
         return 0.85
-    if len(others) > 1 and words[-1] == "".join(word[0] for word in others):
+    if len(words[-1]) == len(others) > 1 and words[-1] == "".join(word[0] for word in others):
         return 0.65
     is_part = is_long and len(shorter) > SHORTEST_STEM and shorter in longer
     by_letters = (0.35 + 0.3 * len(shorter) / len(longer)) * is_part
+    alike = [
+        (i, j, likeness)
+        for i, word in enumerate(words)
+        for j, other_word in enumerate(others)
+        if word[0] == other_word[0] and (likeness := _word_likeness(word, other_word))
+    ]
+    if not alike:
+        return by_letters
     named, used = [0.0] * len(others), [0.0] * len(words)
-    for i, word in enumerate(words):
-        for j, other_word in enumerate(others):
-            if word[0] == other_word[0] and (likeness := _word_likeness(word, other_word)):
-                used[i], named[j] = max(used[i], likeness), max(named[j], likeness)
+    for i, j, likeness in alike:
+        used[i], named[j] = max(used[i], likeness), max(named[j], likeness)
     by_words = 0.55 * sum(named) / len(named) + 0.15 * sum(used) / len(used) + 0.1 * used[-1]
     return max(by_words, by_letters)
 
@@ -189,6 +197,7 @@ def _completed(words: tuple[str, ...], lent: tuple[str, ...], others: tuple[str,
     return 0.8 * (bool(missing) and missing < set(others) and missing <= set(lent))
 
 
+@lru_cache(maxsize=1 << 14)
 def _word_likeness(one: str, other: str) -> float:
     if one == other:
         return 1.0

@@ -39,9 +39,20 @@ def _could_refer(child: Values, parent: Values) -> bool:
     return kinds == {Kind.TEXT, Kind.NUMBER} and child.value_type == parent.value_type
 
 
+def _lacks_too_many(child: Values, parent: Values, least: float) -> bool:
+    """A shortcut for `_by_sketch`, which settles most pairs without NumPy."""
+    size, lacking = len(child.hashes), child.hash_bits & ~parent.hash_bits
+    if child.is_complete and lacking == child.hash_bits:
+        return True
+    allowance = 0 if child.is_complete else math.sqrt(size) / 2
+    return size - lacking.bit_count() + allowance < least * (size - len(child.sentinel_places))
+
+
 def estimate_overlap(child: Values, parent: Values, least: float) -> Overlap | None:
     """None if the signatures rule out that the parent has `least` of the child's values."""
     if child is parent or not _could_refer(child, parent):
+        return None
+    if parent.is_complete and _lacks_too_many(child, parent, least):
         return None
     if child.value_type != parent.value_type or child.value_type == ValueType.TEXT:
         luck = _LUCK_OF_SHORT_TEXTS.get(round(child.mean_length), 0.0)
@@ -65,13 +76,14 @@ def estimate_overlap(child: Values, parent: Values, least: float) -> Overlap | N
 
 def _look_alike(child: Values, parent: Values) -> bool:
     """Where no shared value could be seen, a child must at least be spelt as the parent is."""
+    if abs(math.log1p(child.mean_length) - math.log1p(parent.mean_length)) >= _LONGER:
+        return False
+    if abs(child.word_count - parent.word_count) >= 1:
+        return False
     alien = child.characters[parent.characters == 0].sum()
     lacking = parent.characters[child.characters == 0] > _COMMON
     lengths = child.signature.shares("lengths")[parent.signature.tally("lengths") > 0].sum()
-    is_as_long = abs(math.log1p(child.mean_length) - math.log1p(parent.mean_length)) < _LONGER
-    is_as_wordy = abs(child.word_count - parent.word_count) < 1
-    is_spelt_alike = alien + lacking.sum() < _MOST_ALIEN_CHARACTERS and lengths > _COMMON
-    return is_spelt_alike and is_as_long and is_as_wordy
+    return bool(alien + lacking.sum() < _MOST_ALIEN_CHARACTERS and lengths > _COMMON)
 
 
 def _by_range(child: Values, parent: Values, least_share: float) -> Overlap | None:

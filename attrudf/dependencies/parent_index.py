@@ -10,16 +10,23 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from attrudf.dependencies.naming import SHORTEST_STEM, Agreement, Name, agreement
+from attrudf.dependencies.naming import (
+    SHORTEST_STEM,
+    Agreement,
+    Name,
+    agreement,
+    mention,
+    mention_of_table,
+)
 from attrudf.dependencies.values import Values, ValueType
 from attrudf.signature import Kind
 
-_LEAST_CONFIDENCE = 0.02  # a less likely key is proposed only by its name
+LIKELY_KEY = 0.02  # a less likely key is proposed only by its name
 _MANY_CODES = 20  # unless it has so many texts, which are not unique by accident
 _PROBES = 48  # of a child's hashes; a text has no range to go by, so it uses all
 _LONGEST_POSTING = 32  # a hash or a name that more parents share tells little
 _BY_HASH = 10
-_NAMES_COMPARED, _BY_NAME = 24, 8
+_NAMES_COMPARED, _BY_NAME, _BY_OWN_TABLE = 24, 8, 3
 _FOR_ACTORS = 4
 _ABOVE, _BELOW = 8, 2  # the neighbours taken on each side, on the line of range ends
 _BULK = 0.85  # the share of a child's values that ends before its orphans begin
@@ -38,7 +45,7 @@ class ParentIndex:
         self._parents = sorted(confidences, key=lambda p: (-round(confidences[p], 1), p.distinct))
         self._lines: dict[ValueType, list[tuple[float, int]]] = defaultdict(list)
         self._named: dict[str, list[int]] = defaultdict(list)
-        self._by_names: dict[Name, list[int]] = {}
+        self._by_words: dict[tuple[str, ...], list[int]] = {}
         self._own: dict[str, list[int]] = defaultdict(list)
         self._people: list[int] = []
         sketches = []
@@ -46,7 +53,7 @@ class ParentIndex:
             for term in _parent_terms(parent):
                 self._named[term].append(number)
             is_code = parent.value_type == ValueType.TEXT and parent.distinct >= _MANY_CODES
-            is_likely = confidences[parent] >= _LEAST_CONFIDENCE or (is_code and parent.is_unique)
+            is_likely = confidences[parent] >= LIKELY_KEY or (is_code and parent.is_unique)
             # Numbers without gaps are found by their range.
             is_run = parent.density == 1 and parent.column.kind != Kind.TEXT
             sketches.append(parent.hashes if is_likely and not is_run else parent.hashes[:0])
@@ -99,28 +106,35 @@ class ParentIndex:
         name, table = child.name, child.layout.name
         if not name.words:
             return []
-        if name not in self._by_names:
-            endings = [name.stem[i:] for i in range(len(name.stem) - SHORTEST_STEM + 1)]
-            wholes = [name.stem, *endings, "".join(name.words[:-1])]
-            terms = [*(f"{mark}{whole}" for whole in wholes for mark in "=."), *_terms(name)]
-            self._by_names[name] = self._most_voted(terms)
-        completed = [f"={own}{name.stem}" for own in (table.full.stem, table.core.stem)]
-        completed += [
-            f"={table.module}{name.stem}",
-            f"={name.stem}{''.join(table.core.words[-1:])}",
-        ]
-        numbers = dict.fromkeys((*self._most_voted(completed), *self._by_names[name]))
-        fits = {number: names_of(child, self._parents[number]) for number in numbers}
-        best = sorted(numbers, key=lambda n: (-round(fits[n].best + fits[n].with_table / 2, 1), n))
-        return [number for number in best[:_BY_NAME] if fits[number].best >= FAINT_MENTION]
+        if name.words not in self._by_words:
+            self._by_words[name.words] = self._mentioned(name)
+        # The child's table may lend its words: ticket.type_id refers to ticket_type.
+        lent = {table.full.stem, table.core.stem, table.module, *table.core.words} - {""}
+        completed = [f"={own}{name.stem}" for own in lent]
+        completed.append(f"={name.stem}{''.join(table.core.words[-1:])}")
+        numbers = [n for term in completed for n in self._named.get(term, ())[:_BY_OWN_TABLE]]
+        return numbers + self._by_words[name.words]
+
+    def _mentioned(self, name: Name) -> list[int]:
+        endings = [name.stem[i:] for i in range(len(name.stem) - SHORTEST_STEM + 1)]
+        wholes = [name.stem, *endings, "".join(name.words[:-1])]
+        terms = [*(f"{mark}{whole}" for whole in wholes for mark in "=."), *_terms(name)]
+        ranked = []
+        for number in self._most_voted(terms):
+            parent = self._parents[number]
+            of_table = mention_of_table(name, parent.layout.name)
+            if (best := max(of_table, mention(name, parent.name))) >= FAINT_MENTION:
+                ranked.append((-round(best + of_table / 2, 1), number))
+        return [number for _, number in sorted(ranked)[:_BY_NAME]]
 
     def _most_voted(self, terms: list[str]) -> list[int]:
         votes = Counter[int]()
         for term in dict.fromkeys(terms):
-            posting = self._named.get(term, [])
-            weight = len(term) * (_WHOLE_NAME if term[0] == "=" else 1)
-            for number in posting[:_LONGEST_POSTING]:
-                votes[number] += weight * _LONGEST_POSTING // min(len(posting), _LONGEST_POSTING)
+            if posting := self._named.get(term, [])[:_LONGEST_POSTING]:
+                weight = len(term) * (_WHOLE_NAME if term[0] == "=" else 1)
+                weight = weight * _LONGEST_POSTING // len(posting)
+                for number in posting:
+                    votes[number] = votes.get(number, 0) + weight
         return [number for number, _ in votes.most_common(_NAMES_COMPARED)]
 
 

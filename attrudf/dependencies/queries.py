@@ -73,8 +73,11 @@ def _distinct(columns: Sequence[Column], condition: str) -> str:
 
 
 def _identity(column: Column) -> str:
-    value = f"own.{identifier(column.name)}"
-    return value if _is_native(column) else f'{_text(column, value)} COLLATE "C"'
+    return f"own.{identifier(column.name)}" if _is_native(column) else _spelt(column)
+
+
+def _spelt(column: Column) -> str:
+    return _text(column, f"own.{identifier(column.name)}") + ' COLLATE "C"'
 
 
 def _select(results: list[str], source: str) -> str:
@@ -324,8 +327,13 @@ def probe_sql(links: Sequence[Link]) -> str:
 def types_sql(table: Table, column: Column, type_column: Column, most: int) -> str:
     """The commonest values of a type column, each with its rows in which `column` is filled."""
     rows = f"{table.sql} AS own WHERE {_filled([column, type_column])}"
-    counts = _select([_identity(type_column), "count(*)"], rows)
+    counts = _select([_spelt(type_column), "count(*)"], rows)
     return f"{counts} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {most}"
+
+
+def texts_sql(table: Table, columns: Sequence[Column], most: int) -> str:
+    """The first rows of some columns, as text."""
+    return f"{_select(list(map(_spelt, columns)), table.sql)} AS own LIMIT {most}"
 
 
 def extract_sql(table: Table, column: Column, where: Condition | None, most: int) -> str:

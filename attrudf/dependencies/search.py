@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -24,19 +25,20 @@ from attrudf.dependencies.findings import (
 from attrudf.dependencies.keys import KeyedTable, Parts, keyed_tables
 from attrudf.dependencies.naming import PLAIN_MENTION, TELLING_MENTION, thing_name
 from attrudf.dependencies.parent_index import names_of
-from attrudf.dependencies.ranking import Graph, Ranking
+from attrudf.dependencies.ranking import Described, Graph, Ranking
 from attrudf.dependencies.values import Values
 from attrudf.models import Model, shipped_model
 from attrudf.names import reference
 from attrudf.signature import Array, Form, Kind
 from attrudf.tables import Table, TableProfile
 
+_BATCH = 20_000
 _LEAST_SHOWN = 0.05
 _WORTH_A_TEST = 0.03
 _WORTH_A_LONG_TEST = 0.2
 _FEW_ROWS = 20
 _MANY_ROWS = 500_000
-_OPEN_CONFIDENCE = 0.3
+_OPEN_CONFIDENCE, _CONFIDENCE_OF_A_PART = 0.3, 0.1
 _DAMAGED_CONFIDENCE = 0.6
 _COPIED_VALUES = 0.2  # how far the distinct counts of a key and of its copied label may differ
 
@@ -50,8 +52,19 @@ def find_keys(
         key
         for table in tables.values()
         for key, parts in table.keys.items()
-        if key.confidence >= SUGGESTED or _is_worth_listing(key, parts)
+        if (key.confidence >= SUGGESTED or _is_worth_listing(key, parts))
+        and not _is_repeated_reference(key, table, conventions)
     ]
+
+
+def _is_repeated_reference(key: Key, table: KeyedTable, conventions: Conventions) -> bool:
+    """As employee_id in a table of pay rises. It is part of the key, and no key with duplicates."""
+    parts, ids = table.keys[key], key.address.column_ids
+    if len(parts) != 1 or parts[0].is_unique or ids in key.table.weak_keys:
+        return False
+    named = conventions.habits[key.table.schema].stems.get(parts[0].name.stem)
+    is_part = any(set(ids) < set(own.address.column_ids) for own in table.keys)
+    return is_part and named is not None and named is not table.layout
 
 
 def _is_worth_listing(key: Key, parts: Parts) -> bool:
@@ -142,20 +155,30 @@ class LinkSearch:
             for own in declared
             for column_id in own.child.column_ids
         }
-        self.candidates = [
+        proposer = Proposer(self.tables, conventions, self.copies, results, rejected)
+        self.candidates: list[Candidate] = []
+        self._ranking = self._shortlist(
             own
-            for own in Proposer(
-                self.tables, conventions, self.copies, results, rejected
-            ).candidates(columns, known)
+            for own in proposer.candidates(columns, known)
             if (start := (own.child.table.id, frozenset(own.ends[0].column_ids))) not in settled
             and (*start, own.key.table.id) not in settled
-        ]
-        self._ranking = self._rank(known) if self.candidates else None
-        if self._ranking and "ranker" in self._model:
-            kept = self._ranking.shortlist(self._model)
-            kept = np.union1d(kept, np.flatnonzero(_is_damaged(self._ranking)))
-            self.candidates = [self.candidates[index] for index in kept.tolist()]
-            self._ranking = self._ranking.take(kept) if len(kept) else None
+        )
+
+    def _shortlist(self, proposed: Iterator[Candidate]) -> Ranking | None:
+        """Fills `candidates`. Most stand no chance, so it holds only a batch of those at a time."""
+        describer, batches = Describer(self.tables, self._conventions), []
+        while batch := list(islice(proposed, _BATCH)):
+            described = self._describe(batch, describer)
+            kept = np.arange(len(batch))
+            if "ranker" in self._model:
+                damaged = np.flatnonzero(_is_damaged(described))
+                kept = np.union1d(described.shortlist(self._model), damaged)
+            self.candidates += [batch[index] for index in kept.tolist()]
+            batches.append(described.take(kept))
+        if not self.candidates:
+            return None
+        graph = Graph.of(self.candidates, self._known, self._conventions)
+        return Ranking.of(batches, graph, np.array([link.confidence for link in self._known]))
 
     def _declared_links(self) -> Iterator[KnownLink]:
         for table_id, layout in self._conventions.layouts.items():
@@ -169,16 +192,25 @@ class LinkSearch:
         return layout is not None and layout.names.keys() >= set(link.child.column_ids)
 
     def _children(self, table: KeyedTable) -> list[Values]:
-        """Under a condition, a column goes by the value that names a table, if one does."""
-        stems = self._conventions.habits[table.table.schema].stems
+        """Under a condition, a column goes by the value that names a table, if one does.
+
+        A column that holds the keys of a list of types goes by the name of that list.
+        """
+        habits = self._conventions.habits[table.table.schema]
         for values in table.extracts:
             if values.condition:
-                name = thing_name(values.condition.value)
-                if any("".join(name.words[i:]) in stems for i in range(len(name.words))):
+                listed = self._results.extracts[values.address].table_name
+                name = thing_name(listed or values.condition.value)
+                if any("".join(name.words[i:]) in habits.stems for i in range(len(name.words))):
                     values.name = name
+        for values in table.columns:
+            types = habits.list_of_types(table.layout, values.column)
+            type_column = table.layout.type_column(values.column) if types else None
+            if types and type_column and type_column.id in table.by_id:
+                table.by_id[type_column.id].name = types.name.core
         return table.columns + table.extracts
 
-    def _rank(self, known: list[KnownLink]) -> Ranking:
+    def _describe(self, candidates: list[Candidate], describer: Describer) -> Described:
         def rival_tables(own: Candidate) -> int:
             schema = own.child.table.schema
             is_near = schema == own.key.table.schema
@@ -186,16 +218,20 @@ class LinkSearch:
                 self._conventions.habits[schema].size if is_near else len(self._conventions.layouts)
             )
 
-        candidates = self.candidates
-        return Ranking(
-            features=Describer(self.tables, self._conventions).describe(candidates),
-            containments=np.array([own.containment(ExactResults()) for own in candidates]),
+        untested = ExactResults()
+        return Described(
+            features=describer.describe(candidates),
+            containments=np.array([own.containment(untested) for own in candidates]),
             least_shares=np.array([own.least_share for own in candidates]),
             rival_tables=np.array(list(map(rival_tables, candidates))),
-            is_joined=np.array([own.is_joined for own in candidates]),
-            graph=Graph.of(candidates, known, self._conventions),
-            known=np.array([link.confidence for link in known]),
+            is_stated=np.array([own.is_joined or self._is_listed(own) for own in candidates]),
         )
+
+    def _is_listed(self, candidate: Candidate) -> bool:
+        """Whether a list of types says that the child's rows refer to the parent's table."""
+        key = candidate.key
+        is_meant = candidate.listed_table(self._results) == key.table.name
+        return is_meant and key is next(iter(self.tables[key.table.id].keys))
 
     def ranking(self) -> Ranking | None:
         """With the tests so far; None if there are no candidates."""
@@ -210,7 +246,8 @@ class LinkSearch:
         confidences = self._confidences(ranking)
         is_open = self._needs_more_evidence(ranking)
         confidences[is_open] = confidences[is_open].clip(max=_OPEN_CONFIDENCE)
-        chosen = _with_parts_implied(self._chosen(confidences, _LEAST_SHOWN), self._known)
+        chosen = _with_pairs_doubted(self._chosen(confidences, _LEAST_SHOWN), self._known)
+        chosen = _with_parts_implied(chosen, self._known)
         chosen = _without_copied_columns(_with_conditions_settled(chosen))
         return [self._link(candidate, confidence) for candidate, confidence in chosen.items()]
 
@@ -232,13 +269,13 @@ class LinkSearch:
         features = ranking.features
         is_unseen = (ranking.containments[:, 2] > 0.9) & (features["chance"] < 0.1)
         is_unseen &= features["name_best"] < TELLING_MENTION
-        split = {own[:2] for own in self._results.extracts}
+        split = {where[:2] for where, own in self._results.extracts.items() if not own.table_name}
         is_unsplit = np.array([own.child.address[:2] not in split for own in self.candidates])
         is_unsplit &= (features["child_has_type_column"] > 0) & (
             features["name_best"] < PLAIN_MENTION
         )
         is_edge = np.array([_is_end_of_edge(own.parent) for own in self.candidates])
-        return (is_unseen | is_unsplit | is_edge) & ~ranking.is_joined
+        return (is_unseen | is_unsplit | is_edge) & ~ranking.is_stated
 
     def worth_testing(self) -> list[Candidate]:
         """The untested candidates that stand a chance, or would if they held."""
@@ -313,7 +350,7 @@ def _is_end_of_edge(key: Values) -> bool:
     return any(len(set(name.words) ^ set(key.name.words)) == 2 for name in others)
 
 
-def _is_damaged(ranking: Ranking) -> Array:
+def _is_damaged(ranking: Described) -> Array:
     """Links such as orders.customer_id to the key of customers, with a third of orphans or more."""
     features = ranking.features
     is_plain = (features["name_of_table"] > 0.9) & (features["name_says_key"] > 0)
@@ -337,6 +374,22 @@ def needs_probe(candidate: Candidate) -> bool:
     return is_doubtful and is_long and not (is_named or candidate.is_joined)
 
 
+def _with_pairs_doubted(
+    chosen: dict[Candidate, float], known: Sequence[KnownLink]
+) -> dict[Candidate, float]:
+    """Two references are no third one to a junction that has their pairs, and an id of its own."""
+    links = [*known, *(KnownLink(*own.ends, confidence) for own, confidence in chosen.items())]
+    parents = {own.child: own.parent.table_id for own in links if own.confidence >= SUGGESTED}
+
+    def is_pair(own: Candidate) -> bool:
+        if not own.is_composite or own.key.confidence >= SUGGESTED or own.is_joined:
+            return False
+        junction = own.key.table.id
+        return all(parents.get(part.address, junction) != junction for part in own.children)
+
+    return {own: min(c, _CONFIDENCE_OF_A_PART) if is_pair(own) else c for own, c in chosen.items()}
+
+
 def _with_parts_implied(
     chosen: dict[Candidate, float], known: Sequence[KnownLink]
 ) -> dict[Candidate, float]:
@@ -356,7 +409,7 @@ def _with_parts_implied(
         parts = [part for part in key_parts[own.child] if part != own.key.address]
         if parts and not own.is_composite and own.names.with_table < TELLING_MENTION:
             implied = max(confidences.get((part, own.key.address), 0) for part in parts)
-            confidence = min(confidence, max(implied, _OPEN_CONFIDENCE))
+            confidence = min(confidence, max(implied, _CONFIDENCE_OF_A_PART))
         settled[own] = confidence
     return settled
 

@@ -22,6 +22,7 @@ _MOSTLY = 0.8
 _NEARLY_ALL = 0.97
 _ARRAY_BOUNDS = re.compile(r"\[\d*\]$")
 _DAYS_IN_A_YEAR = 365.25
+_FILTER_BITS = 4096
 _UNSEEN_END = 0.004  # of its range, the most that a sample is likely to miss at each end
 _GAPLESS_IN_A_SAMPLE = 0.97  # the row count of a sampled table may be an estimate
 _ROUNDING_OF_TEXT = 1e-3  # signatures keep four digits of a number that is held as text
@@ -111,11 +112,25 @@ class Values:
             return len(self.signature.values.counts) / self.signature.values.counts.sum()
         return min(self.distinct / self.filled, 1.0)
 
+    @property
+    def _may_have_sentinels(self) -> bool:
+        """In a table's own key, 0 stands for a row like any other value."""
+        return not (self.is_unique and self.filled == self.rows > 2 and self.position <= 2)
+
     @cached_property
     def sentinel_places(self) -> list[int]:
         """Indexes into `hashes`."""
+        if not self._may_have_sentinels:
+            return []
         nearest = _SENTINEL_HASHES.take(_SENTINEL_HASHES.searchsorted(self.hashes), mode="clip")
         return np.flatnonzero(nearest == self.hashes).tolist()
+
+    @cached_property
+    def hash_bits(self) -> int:
+        """A bit for each of `hashes`, as in a Bloom filter: one that is 0 rules values out."""
+        bits = np.zeros(_FILTER_BITS, bool)
+        bits[self.hashes % _FILTER_BITS] = True
+        return int.from_bytes(np.packbits(bits).tobytes())
 
     @cached_property
     def mean_length(self) -> float:
@@ -207,9 +222,8 @@ class Values:
     @cached_property
     def sentinel_bins(self) -> list[float]:
         """The ends of its span that are sentinels."""
-        lows = self.bins[0]
-        ends = {*lows[:2].tolist(), float(self.signature.numbers.maximum)}
-        return [end for end in ends if end in _SENTINEL_NUMBERS]
+        ends = {*self.bins[0][:2].tolist(), float(self.signature.numbers.maximum)}
+        return [end for end in ends if end in _SENTINEL_NUMBERS and self._may_have_sentinels]
 
     def rank(self, number: float) -> float:
         """About how many of its distinct values are at most `number`."""

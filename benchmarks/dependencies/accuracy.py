@@ -19,10 +19,10 @@ UNSEEN_SEEDS = range(1000, 1030)
 _BANDS = (0.3, 0.5, 0.7, 0.9)
 
 
-def found_links(connection: Any) -> dict[TrueLink, float]:
+def found_links(connection: Any, where: str = "true") -> dict[TrueLink, float]:
     rows = connection.execute(
         "SELECT child_table, child_columns, parent_table, parent_columns, confidence"
-        " FROM dependency_candidates"
+        f" FROM dependency_candidates WHERE {where} ORDER BY confidence"
     )
     return {true_link(*row[:4]): row[4] for row in rows.fetchall()}
 
@@ -35,23 +35,26 @@ def scores(found: dict[TrueLink, float], truth: set[TrueLink]) -> tuple[float, f
     return f1, right / len(suggested) if suggested else 1.0, right / len(truth) if truth else 1.0
 
 
-def _verified_links(database: Database) -> dict[TrueLink, float]:
+def _verified_links(database: Database) -> list[dict[TrueLink, float]]:
+    """All, and those without a condition. No schema can declare the others, so none is true."""
     with attrudf.connect() as connection:
         database.load(connection)
         connection.execute("CALL verify_dependencies('main')")
-        found = found_links(connection)
-    return {link: own for link, own in found.items() if link not in database.undeclared}
+        both = [found_links(connection, where) for where in ("true", "condition IS NULL")]
+    return [{k: own for k, own in found.items() if k not in database.undeclared} for found in both]
 
 
 def _report(title: str, databases: Iterable[Database]) -> None:
-    figures, links = [], []
+    figures, plain_figures, links = [], [], []
     for database in databases:
-        found = _verified_links(database)
+        found, plain = _verified_links(database)
         figures.append(scores(found, database.links))
+        plain_figures.append(scores(plain, database.links))
         # Each database counts as much as another, however many links it has.
-        links += [(own, link in database.links, 1 / len(found)) for link, own in found.items()]
+        links += [(own, link in database.links, 1 / len(plain)) for link, own in plain.items()]
         _show(f"  {database.name}", figures[-1])
     _show(title, np.mean(figures, axis=0))
+    _show("  without polymorphic links", np.mean(plain_figures, axis=0))
     confidences, is_right, weights = np.transpose(links)
     bands = np.digitize(confidences, _BANDS)
     for own in (bands == band for band in np.unique(bands)):

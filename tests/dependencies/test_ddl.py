@@ -30,6 +30,8 @@ def test_links_become_declared_and_a_shared_parent_gets_one_index(postgres):
     shop(postgres)
     lines(postgres)
     fill(postgres, "returns", 900, f"i AS id, {pick(1500)} AS order_id, {pick(3, 1)} AS line")
+    for table in ("lines", "returns"):  # if all orders had three lines, any pair would fit
+        postgres.execute(f"DELETE FROM {table} WHERE line > 1 + order_id % 3")
     verify(postgres)
     found = links(postgres)
     assert len(found) == 4

@@ -187,7 +187,82 @@ def test_a_polymorphic_column_has_a_link_for_each_type(db):
     assert db.value(f"SELECT count(*) FROM note WHERE {found[0].condition}") == 2250
 
 
-def test_a_numbered_type_column_leaves_its_reference_open(duck):
+@pytest.mark.parametrize("id_type", ["bigint", "text"])
+def test_a_list_of_types_says_where_a_numbered_type_leads(db, id_type):
+    """The ids alone would fit any of the three tables."""
+    for table in ("shop_film", "shop_orderline", "blog_film"):
+        fill(db, table, 60, NAMED)
+    db.execute(
+        "CREATE TABLE django_content_type (id int, app_label text, model text)",
+        "INSERT INTO django_content_type VALUES"
+        " (1, 'blog', 'film'), (2, 'shop', 'film'), (3, 'shop', 'orderline'), (4, 'shop', 'gone')",
+    )
+    others = "md5(i::text) AS body, 1.5 * i AS score, i % 2 = 0 AS is_read"
+    target = f"{pick(9)}::{id_type} AS object_id, {others}, 2 + i % 3 AS content_type_id"
+    fill(db, "shop_note", 90, f"i AS id, {target}")
+    verify(db)
+    found = db.rows(
+        "SELECT child_columns[1], parent_table, condition, status FROM dependency_candidates"
+        " WHERE confidence >= 0.5 ORDER BY 2"
+    )
+    assert found == [
+        ("content_type_id", "django_content_type", None, "verified"),
+        ("object_id", "shop_film", "\"content_type_id\" = '2'", "verified"),
+        ("object_id", "shop_orderline", "\"content_type_id\" = '3'", "verified"),
+    ]
+    assert db.value(f"SELECT count(*) FROM shop_note WHERE {found[1].condition}") == 30
+
+
+def test_standard_columns_make_no_table_a_copy(duck):
+    standard = "'Y' AS active, DATE '2024-01-01' AS created, 'x' AS note, 'y' AS origin"
+    fill(
+        duck, "price_list", 17, f"md5('l' || i) AS price_list_id, {standard}, 'p' || i AS currency"
+    )
+    version = f"md5('v' || i) AS price_list_version_id, md5('l' || {pick(17)}) AS price_list_id"
+    fill(duck, "price_list_version", 40, f"{version}, {standard}, i * 1.5 AS markup")
+    fill(duck, "price", 200, f"md5('v' || {pick(40)}) AS price_list_version_id, {standard}")
+    fill(duck, "unit", 5, f"{NAMED}, {standard}")
+    verify(duck)
+    assert set(links(duck)) == {
+        "price.price_list_version_id > price_list_version.price_list_version_id",
+        "price_list_version.price_list_id > price_list.price_list_id",
+    }
+
+
+def test_two_references_are_no_link_to_a_junction_with_its_own_id(duck):
+    fill(duck, "team", 12, NAMED)
+    fill(duck, "permission", 90, NAMED)
+    pairs = f"i % 12 + 1 AS team_id, {pick(90)} AS permission_id"
+    fill(duck, "grants", 150, pairs)
+    duck.execute(
+        "CREATE TABLE team_permission AS"
+        " SELECT row_number() OVER () AS id, * FROM (SELECT DISTINCT * FROM grants)",
+        "CREATE TABLE audit AS SELECT row_number() OVER () AS id, * FROM grants LIMIT 100",
+        "DROP TABLE grants",
+    )
+    verify(duck)
+    assert {name for name in links(duck) if name.startswith("audit")} == {
+        "audit.team_id > team.id",
+        "audit.permission_id > permission.id",
+    }
+
+
+def test_a_reference_that_seldom_repeats_is_no_broken_key(duck):
+    fill(duck, "employee", 290, NAMED)
+    rise = "i % 290 + 1 AS employee_id, DATE '2020-01-01' + (i % 7)::int AS since, 9.5 AS rate"
+    fill(duck, "pay_rise", 305, rise)
+    verify(duck)
+    assert [key for key in keys(duck) if key.startswith("pay")] == ["pay_rise.employee_id+since"]
+
+
+def test_one_long_key_needs_no_name(duck):
+    fill(duck, "ledger", 400, "md5('l' || i) AS ledger_id, 'name ' || md5(i::text) AS name")
+    fill(duck, "bank", 3, "md5('b' || i) AS bank_id, md5('l7') AS fee_acct")
+    verify(duck)
+    assert set(links(duck)) == {"bank.fee_acct > ledger.ledger_id"}
+
+
+def test_a_numbered_type_column_without_a_list_leaves_its_reference_open(duck):
     fill(duck, "shop_film", 1000, NAMED)
     fill(
         duck,

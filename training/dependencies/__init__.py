@@ -18,7 +18,7 @@ from training.dependencies.examples import ProfiledDatabase, named
 from training.dependencies.made_schemas import made_database
 from training.fitting import Examples, fit_network
 
-_KEY_SEEDS, _LINK_SEEDS = range(40), range(200)
+_KEY_SEEDS, _LINK_SEEDS = range(40), range(300)
 _SAMPLE_SIZES = (
     SAMPLE_ROWS,
     SAMPLE_ROWS,
@@ -126,7 +126,7 @@ def fit_links(labelled: Sequence[LabelledRanking], model: Model) -> Model:
     model = {
         **model,
         "ranker": fit_network(
-            _with_noise(alone, rng), 24, penalty=_PENALTIES[0], steps=5000, members=3
+            _with_noise(alone, rng), 24, penalty=_PENALTIES[0], steps=5000, members=4
         ),
     }
     shortlists = (own.shortlisted(model) for own in labelled)
@@ -136,6 +136,6 @@ def fit_links(labelled: Sequence[LabelledRanking], model: Model) -> Model:
     return {
         **model,
         "reranker": fit_network(
-            _with_noise(in_context, rng), 24, penalty=_PENALTIES[1], steps=5000, members=3
+            _with_noise(in_context, rng), 24, penalty=_PENALTIES[1], steps=5000, members=6
         ),
     }

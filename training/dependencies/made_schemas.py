@@ -27,7 +27,7 @@ _THINGS = """account address agent article asset author batch booking branch bra
     language lesson loan location machine message office order parcel patient payment period plan
     policy product project region report resource room route school sensor session shipment site
     station student supplier survey task tax teacher team ticket topic vehicle vendor visit
-    warehouse""".split()  # noqa: SIM905
+    warehouse group role""".split()  # noqa: SIM905
 _LOOKUPS = "type", "type", "type", "status", "category", "group", "role", "class", "method"
 _DEPENDANTS = "line", "item", "note", "template", "rule", "option", "entry", "attribute", "price"
 _EXTENSIONS = "profile", "info", "statistics", "settings", "translation"
@@ -57,6 +57,9 @@ class _Table:
     synonym: str = ""
     vague_name: str = ""  # several children may use it
     busiest: Array = field(default_factory=lambda: np.zeros(0, int))  # see `references`
+    in_use: int = 0  # if only so many of the busiest rows are in use, by most children alike
+    is_implicit: bool = False  # only the application's code has this list of values
+    purposes: bool = False  # references say what they are for, and not what they refer to
 
     @property
     def referred(self) -> list[str]:
@@ -137,6 +140,11 @@ class _Maker:
         if parent is self.people and self.chance(0.5):
             return f"{pick(rng, _ACTORS)} {pick(rng, ('', suffix, suffix))}"
         suffix = suffix if self.chance(0.93) else ""
+        if parent.purposes and self.chance(0.8):  # as a ledger's accounts: bank_fee_acct
+            parent.vague_name = parent.vague_name or pick(
+                rng, (words(rng, 1, 2)[0], theirs[-1][:4])
+            )
+            return f"{pick(rng, _THINGS)} {pick(rng, (parent.vague_name,) * 3 + _VAGUE[:1])}"
         if self.chance(self.style.vagueness):  # at worst, it has a word of another table's name
             other = pick(rng, self.tables).thing.split()[-1]
             vague = pick(
@@ -168,6 +176,8 @@ class _Maker:
         module = near.module if near else pick(self.rng, self.modules)
         table = _Table(thing, rows, module, popularity=self.rng.lognormal(0, 1))
         table.busiest = np.arange(rows) if self.chance(0.3) else self.rng.permutation(rows)
+        if self.style.is_application and self.chance(0.4):
+            table.in_use = max(int(rows * self.rng.uniform(0.05, 0.8)), 1)
         if self.chance(self.style.synonyms):
             table.synonym = pick(self.rng, (pick(self.rng, _THINGS), words(self.rng, 1)[0]))
         return table
@@ -221,6 +231,9 @@ class _Maker:
 
     def draw_rows(self, table: _Table, parent: _Table) -> Array:
         ways = SLIGHT_USE if self.is_sparse or self.chance(0.1) else FULL_USE
+        if parent.in_use and self.chance(0.8):
+            used = parent.busiest[: parent.in_use]
+            return used[references(self.rng, table.rows, np.arange(len(used)), ways)]
         return references(self.rng, table.rows, parent.busiest, ways)
 
     def refer(
@@ -235,7 +248,16 @@ class _Maker:
         table.links.append(([name], parent, parent.referred))
         if parent.label and self.chance(0.04):  # a copied name is in a key, and yet no link
             self.add(table, f"{parent.thing} name", parent.values(parent.label)[rows])
+        if parent is not table and self.chance(self.style.inherited):
+            self.inherit(table, parent, rows)
         return [name]
+
+    def inherit(self, table: _Table, parent: _Table, rows: Array) -> None:
+        """As an order's line repeats its customer. The two columns together are no link."""
+        for (column, *others), grandparent, key in parent.links[:1]:
+            if not others and column not in parent.referred and grandparent is not parent:
+                name = self.add(table, parent.phrases[column], parent.columns[column].take(rows))
+                table.links.append(([name], grandparent, key))
 
     def shared_scope(self, table: _Table) -> str | None:
         """The column that serves the table's key and all its references, if there is one."""
@@ -285,7 +307,7 @@ class _Maker:
 
     def add_references(self, table: _Table, parents: list[_Table]) -> None:
         for parent in parents:
-            count = pick(self.rng, {1: 88, 2: 10, 5: 2})
+            count = pick(self.rng, {1: 88, 2: 10, 5: 2 + 50 * parent.purposes})
             for role in self.rng.permutation(_ROLES)[:count] if count > 1 else [""]:
                 self.refer(table, parent, self.draw_rows(table, parent), role)
 
@@ -388,6 +410,7 @@ class _Maker:
         least = max((parent.rows for parent in parents), default=3)
         table = self.new_table(thing, self.size(least if self.chance(0.8) else 20), owner)
         table.popularity *= 0.3 if owner or (style.is_warehouse and len(parents) > 1) else 1
+        table.purposes = self.chance(0.04 * style.is_application)
         if not parents or self.chance(0.93):
             self.add_key(table)
         if self.chance(0.35 if parents else 0.75):
@@ -422,7 +445,9 @@ class _Maker:
         share = pick(self.rng, (1, 1, self.rng.uniform(0.05, 0.9), self.rng.uniform(0.05, 0.5)))
         order = parent.busiest if self.chance(0.6) else self.rng.permutation(parent.rows)
         rows = np.sort(order[: max(int(share * parent.rows), 1)])
-        is_subtype = share < 1 and self.chance(0.5)
+        if parent.is_implicit or (parent.in_use and self.chance(0.7)):
+            rows = np.sort(parent.busiest[: int(parent.in_use * pick(self.rng, (1, 1, 1.3)))])
+        is_subtype = len(rows) < parent.rows and self.chance(0.5)
         thing = self.new_thing() if is_subtype else f"{parent.thing} {pick(self.rng, _EXTENSIONS)}"
         table = self.new_table(thing, len(rows), parent)
         table.popularity *= 0.5 if is_subtype else 0.01
@@ -444,6 +469,9 @@ class _Maker:
     def junction(self, one: _Table, other: _Table) -> _Table:
         draft = self.new_table("", self.size(max(one.rows, other.rows)) * 2)
         cells = np.unique(self.draw_rows(draft, one) * other.rows + self.draw_rows(draft, other))
+        if self.style.is_application and one.rows * other.rows < 2000 and self.chance(0.2):
+            # As the stock of each item in each place, or in the only place that has any.
+            cells = np.arange(pick(self.rng, (1, one.rows)) * other.rows)
         table = self.new_table(f"{one.thing} {other.thing}", len(cells), one)
         table.popularity *= 0.15
         if self.chance(self.style.junction_ids):
@@ -451,6 +479,17 @@ class _Maker:
         pairs = zip((one, other), np.divmod(cells, other.rows), strict=True)
         names = [name for p, rows in pairs for name in self.refer(table, p, rows, is_clean=True)]
         table.key = table.key or list(dict.fromkeys(names))
+        return table
+
+    def sibling(self, junction: _Table) -> _Table:
+        """It refers to both ends of a junction, in pairs that the junction happens to have."""
+        table = self.new_table(self.new_thing(), self.size(), junction)
+        self.add_key(table)
+        rows = self.draw_rows(table, junction)
+        for (column, *_), parent, key in junction.links[:2]:
+            name = self.add(table, junction.phrases[column], junction.columns[column].take(rows))
+            table.links.append(([name], parent, key))
+            self.add_attributes(table, pick(self.rng, (0, 1, 3)))
         return table
 
     def detail(self, parent: _Table) -> _Table:
@@ -498,7 +537,7 @@ class _Maker:
         rng, style = self.rng, self.style
         if style.is_scoped:
             thing = pick(rng, ("company", "client", "authority", "source system", "domain"))
-            scopes = self.new_table(thing, pick(rng, (1, 2, 3, 6)))
+            scopes = self.new_table(thing, pick(rng, (1, 2, 3, 6, 10)))
             self.add_key(scopes, pick(rng, ("code", "code", "serial")))
             self.scopes = self.finish(scopes)
         if style.is_application or self.chance(0.4):
@@ -534,6 +573,21 @@ class _Maker:
         for parent in dict.fromkeys(filter(None, parents)):
             if self.chance(0.7):
                 self.finish(self.extension(parent)).popularity = 0
+        if self.style.is_application and not self.scopes and self.chance(0.4):
+            self.add_implicit_list()
+        if self.people and self.people not in parents and self.chance(0.3):
+            self.finish(self.extension(self.people))
+
+    def add_implicit_list(self) -> None:
+        """Codes that many tables use and none lists. A small table has rules for some of them."""
+        codes = self.new_table(self.new_thing(), pick(self.rng, (4, 6, 10, 20)))
+        codes.is_implicit, codes.popularity, codes.in_use = True, 6, codes.rows // 2
+        self.add_key(codes, pick(self.rng, ("code", "mnemonic", "mnemonic")))
+        self.finish(codes)
+        rules = self.new_table(self.new_thing(), pick(self.rng, (2, 3, 4)) * codes.rows // 5 + 1)
+        rules.popularity = 0
+        rules.key = self.refer(rules, codes, codes.busiest[: rules.rows], is_clean=True)
+        self.finish(rules, most_attributes=3)
 
     def add_table(self) -> None:
         rng, style = self.rng, self.style
@@ -544,7 +598,9 @@ class _Maker:
         if kind == "lookup":
             self.lookup(self.new_thing())
         elif kind == "junction" and len(simple) > 1 and not style.is_scoped:
-            self.finish(self.junction(*simple), most_attributes=pick(rng, (1, 1, 4)))
+            junction = self.finish(self.junction(*simple), most_attributes=pick(rng, (1, 1, 4)))
+            if style.is_application and self.chance(0.3):
+                self.finish(self.sibling(junction))
         elif kind == "extension" and parents:
             self.finish(self.extension(parents[0]))
         elif kind == "detail" and parents and len(parents[0].referred) < _MOST_PARTS:
@@ -566,6 +622,9 @@ class _Maker:
         order = list(units.values())
         if self.is_shuffled and self.chance(0.8):
             order = [order[index] for index in self.rng.permutation(len(order))]
+        if self.style.has_references_last:
+            linked = {name for columns, *_ in table.links for name in columns}
+            order.sort(key=lambda unit: not linked.isdisjoint(unit) and self.chance(0.85))
         groups = [table.key, [name for unit in order for name in unit]]
         if self.chance(self.late_keys):  # after a name, a reference, or columns added later
             before = (
@@ -593,11 +652,13 @@ def made_database(
     count = tables or int(np.exp(rng.uniform(*np.log(sizes))))
     maker.add_first_tables()
     maker.add_settings()
+    count += sum(table.is_implicit for table in maker.tables)
     while len(maker.tables) < count:
         maker.add_table()
     # Some tables are left out, as empty or unreadable ones are. Their children then have no parent.
     missing = 0 if tables else pick(rng, (0, 0, 0.06, 0.15))
-    kept = [t for t in maker.tables if not maker.chance(0.7 if t is maker.scopes else missing)]
+    listed = (table for table in maker.tables if not table.is_implicit)
+    kept = [t for t in listed if not maker.chance(0.7 if t is maker.scopes else missing)]
     names: dict[_Table, str] = {}
     for number, table in enumerate(kept or maker.tables):
         maker.add_standard_columns(table)

@@ -33,6 +33,8 @@ class Style:
     composite: float = 0.1  # a table is numbered within another
     is_scoped: bool = False  # every key starts with who issued it
     polymorphic: float = 0.0
+    inherited: float = 0.04  # a row repeats a reference of its parent's
+    has_references_last: bool = False
     dirt: float = 0.0
 
 
@@ -75,6 +77,7 @@ def _django(rng: Generator) -> Style:
         junction_ids=1,
         composite=0.02,
         polymorphic=0.06,
+        has_references_last=True,
     )
 
 
@@ -102,6 +105,7 @@ def _erp(rng: Generator) -> Style:
         standard_columns=tuple(name for name in standard if rng.random() < 0.8),
         standard_place=pick(rng, (1, 1, -1)),
         junction_ids=0.7,
+        inherited=0.12,
     )
 
 
@@ -112,6 +116,7 @@ def _entity_model(rng: Generator) -> Style:
         suffixes=(pick(rng, ("id", "id", "code")),),
         table_words=("",) * 8 + ("header", "item", "definition"),
         composite=0.2,
+        inherited=0.12,
     )
 
 
@@ -127,6 +132,7 @@ def _legacy(rng: Generator) -> Style:
         synonyms=0.2,
         vagueness=0.15,
         composite=0.15,
+        inherited=0.12,
     )
 
 
@@ -140,11 +146,11 @@ def _scoped(rng: Generator) -> Style:
     )
 
 
-_APPLICATIONS = {_django: 9, _rails: 9, _erp: 8, _entity_model: 9, _legacy: 10, _scoped: 5}
+_APPLICATIONS = {_django: 11, _rails: 9, _erp: 8, _entity_model: 10, _legacy: 11, _scoped: 7}
 
 
 def draw_style(rng: Generator) -> Style:
-    make = pick(rng, {_textbook: 68, _warehouse: 8} | _APPLICATIONS)
+    make = pick(rng, {_textbook: 56, _warehouse: 7} | _APPLICATIONS)
     style = make(rng)
     style.is_application = make in _APPLICATIONS
     style.dirt = pick(rng, (0.0, 0.03, 0.12, 0.4))
