@@ -23,6 +23,7 @@ from attrudf.dependencies import search
 from attrudf.dependencies.conventions import Conventions, TableCounts
 from attrudf.dependencies.copies import without_repeating_views
 from attrudf.dependencies.findings import Address, Ends, ExactResults, Key, KnownLink, Link, Status
+from attrudf.dependencies.parent_index import LIKELY_KEY
 from attrudf.engines import LINKS, Note
 from attrudf.signature import Kind
 from attrudf.tables import Relation, Table, TableProfile
@@ -196,7 +197,7 @@ class _Search:
         others = {i: entries[i] for i in originals if i not in changed}
         affected = self._affected(others, changed, keys, known, conventions) if others else []
         children += [others.pop(table_id).profile() for table_id in affected]
-        key_columns = conventions.key_columns(results) if others else {}
+        key_columns = _parent_columns(children, known, conventions, results) if others else {}
         links = search.LinkSearch(
             children,
             [entry.profile(key_columns[table_id]) for table_id, entry in others.items()],
@@ -238,6 +239,38 @@ class _Search:
             or any(n.stem.endswith(endings) for n in conventions.layouts[table_id].names.values())
             or (values and not values.isdisjoint(_text_hashes([entry.profile()])))
         ]
+
+
+def _parent_columns(
+    children: Sequence[TableProfile],
+    known: Mapping[str, KeysAndLinks],
+    conventions: Conventions,
+    results: ExactResults,
+) -> dict[str, set[str]]:
+    """By table, the columns to decode as possible parents of `children`.
+
+    Most unique columns are labels, to which next to nothing refers. They are left out, unless a
+    child is new or names them, or something has led to them before.
+    """
+    possible = conventions.key_columns(results)
+    if not all(own.table.id in known and any(known[own.table.id]) for own in children):
+        return possible
+    keys = [k.address for own in known.values() for k in own.keys if k.confidence >= LIKELY_KEY]
+    keys += [link.addresses[1] for own in known.values() for link in own.links]
+    keys += [parent for _, parent in results.inclusions]
+    keys += [end for join in results.joins for end in join]
+    keys += [Address(i, ids) for i, own in results.composite_keys().items() for ids in own]
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for key in keys:
+        wanted[key.table_id].update(key.column_ids)
+    names = [n for own in children for n in conventions.layouts[own.table.id].names.values()]
+    endings = {"".join(name.words[i:]) for name in names for i in range(len(name.words))}
+    return {
+        table_id: possible[table_id]
+        if layout.name.core.stem in endings
+        else possible[table_id] & wanted[table_id]
+        for table_id, layout in conventions.layouts.items()
+    }
 
 
 def _text_hashes(profiles: Iterable[TableProfile]) -> set[int]:
