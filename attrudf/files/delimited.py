@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -163,9 +164,7 @@ def _split_sample(lines: list[str], fmt: TextFormat, options: Options) -> _Candi
     except csv.Error:  # a quote that never closes, or a very long value
         rows = [line.split(fmt.separator) for line in text.split("\n")]
     counts = Counter(len(row) for row in rows)
-    cells: Counter[int] = Counter()
-    for row in rows:
-        cells[len(row)] += len(filled(row))
+    cells = Counter(len(row) for row in rows for _ in filled(row))
     # Prefer a width that at least two rows have, and of those the one with the most cells.
     width = max(counts, key=lambda n: (n > 1, counts[n] > 1, cells[n], n))
     # By cells, so that a small table outweighs the many short lines of its title.
@@ -227,11 +226,9 @@ def split_text(data: bytes, fmt: TextFormat, options: Options) -> Grid:
     quote = options.quote if options.quote.encode() in data else ""
     if quote:
         data, quote = _with_standard_quotes(data, fmt, quote)
-    ragged: dict[int, Row] = {}
-    try:
-        table = _read_csv(data, fmt, quote, None)
-    except pa.ArrowInvalid:
-        table, ragged = _read_ragged(data, fmt, quote)
+    with suppress(pa.ArrowInvalid):
+        return Grid(in_parallel(tidy, _read_csv(data, fmt, quote, None).columns))
+    table, ragged = _read_ragged(data, fmt, quote)
     return Grid(in_parallel(tidy, table.columns), ragged)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -128,11 +129,15 @@ class Grid:
         return {position: self.ragged.get(position) or list(row) for position, row in rows}
 
     def has_content(self) -> NDArray[np.bool_]:
-        found = np.zeros(self.height, dtype=bool)
-        for column in self.columns:
-            found |= column.is_valid().to_numpy()
+        found = reduce(pc.or_, map(pc.is_valid, self.columns)).to_numpy().copy()
         found[[position for position, row in self.ragged.items() if filled(row)]] = True
         return found
+
+
+def after_gaps(positions: NDArray[np.intp] | list[int]) -> NDArray[np.intp]:
+    """Those of the rows that follow an empty one, or two if the file is double spaced."""
+    steps = np.diff(positions)
+    return np.asarray(positions)[1:][steps > (steps.min(initial=2) if len(steps) > 1 else 1)]
 
 
 def in_parallel(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import count, pairwise, zip_longest
 from statistics import fmean, median
 
 from attrudf.errors import BadFile
@@ -11,6 +11,7 @@ from attrudf.files.grid import (
     VALUE_TYPES,
     CellType,
     Row,
+    after_gaps,
     agreement,
     cell_type,
     column_types,
@@ -25,7 +26,7 @@ SAMPLE_ROWS = 200
 # The most rows of metadata, such as "Station,A711", between the title and the header.
 MAX_METADATA_ROWS = 30
 
-YEARS = range(1800, 2101)
+YEARS = set(map(str, range(1800, 2101)))
 # Enough rows to believe that a column never has another form, or another value.
 MIN_ROWS_FOR_PATTERN = 2
 MIN_ROWS_PER_CATEGORY = 4
@@ -87,7 +88,10 @@ class TableStart:
         if has_header is None:
             has_header = self._is_header(start)
             fitting, clashing = agreement(row, self.types)
-            if not (clashing > 1 or any(map(is_name, row)) if has_header else fitting):
+            has_name = any(map(is_name, row))
+            if not (
+                clashing > 1 or has_name if has_header else fitting and row[0] and not has_name
+            ):
                 self.notes.append(_GUESSED)
         if has_header is None:
             doubt = f"cannot tell whether row {self.positions[start] + 1} is a header or data"
@@ -116,7 +120,7 @@ class TableStart:
         return is_sparse and not (self.width == 2 and not row[0])
 
     def _follows_gap(self, at: int) -> bool:
-        return self.positions[at] > self.positions[at - 1] + 1
+        return self.positions[at] in after_gaps(self.positions)
 
     def _past_metadata(self, start: int) -> int:
         """Skip pairs such as "Station,A711", which in a narrow table look like its rows."""
@@ -191,18 +195,22 @@ class TableStart:
         first, given = at + 1, self.options.header_rows
         if not self._fits_width(header):
             raise ragged_row_error(self.positions[at], header, self.width)
+        # A cell that is merged down the header has its text in the top row only.
+        above = self.rows[at - 1] if at and not self._follows_gap(at) else []
+        has_groups = len(above) == len(header) and len(filled(above)) > 1 and not is_comment(above)
+        self.header = _completed(header, above if has_groups else [], self.width)
         for row in self.rows[first : at + given] if given else self.rows[first:-1]:
             is_more = is_units(row, self.types) or self._cannot_be_data(row)
-            if not given and (row == header or not is_more):
+            # Below the names of groups, pandas names the index in a row of its own.
+            if has_groups and not any(map(all, zip(row, self.header, strict=False))):
+                self.header = _completed(self.header, row, self.width)
+            elif not given and (row == header or not is_more):
+                if (found := agreement(row, self.types))[1] and not found[0] and row != header:
+                    self.notes.append("the first row of data may be more header; see header_rows")
                 break
             line = excerpt(" ".join(filled(row)))
             self.notes.append(f"taken for part of the header (see header_rows): {line}")
             first += 1
-        # A cell that is merged down the header has its text in the top row only.
-        above = self.rows[at - 1] if at and not self._follows_gap(at) else []
-        if len(above) == len(header) and len(filled(above)) > 1 and not is_comment(above):
-            header = [name or upper for name, upper in zip(header, above, strict=True)]
-        self.header = (header + [""] * self.width)[: self.width]
         return at, first
 
     def _without_header(self, start: int) -> tuple[int, int]:
@@ -227,6 +235,10 @@ class TableStart:
         return not clashing and not self._follows_gap(at + 1)
 
 
+def _completed(names: Row, other: Row, width: int) -> Row:
+    return [a or b for a, b, _ in zip_longest(names, other, range(width), fillvalue="")][:width]
+
+
 def ragged_row_error(position: int, row: Row, width: int) -> BadFile:
     size = f"{len(row)} of {width} cells" if len(row) < width else f"{len(row)} cells, not {width}"
     return BadFile(
@@ -248,15 +260,10 @@ def is_header(row: Row, below: Sequence[Row], types: Sequence[CellType]) -> bool
     if clashing and not fitting:
         # One stray word among numbers does not outweigh text that recurs below.
         return sum(cell in column for cell, column in pairs) <= clashing
-    if clashing:
-        evidence = _text_evidence(pairs)
-        if clashing == fitting and not evidence:
-            return None
-        return clashing >= fitting and evidence >= 0
-    if fitting:
+    if fitting > clashing:
         return False
     evidence = _text_evidence(pairs)
-    return evidence > 0 if evidence else None
+    return None if clashing == fitting and not evidence else evidence >= 0
 
 
 def is_name(cell: str) -> bool:
@@ -300,12 +307,11 @@ def _is_numbered(pairs: list[tuple[str, Row]]) -> bool:
         return False
     if len(numbers) > 2 and numbers == list(range(len(numbers))):
         return not all(value.isdigit() for value in below)
-    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    steps = {later - earlier for earlier, later in pairwise(dict.fromkeys(numbers))}
     is_series = bool(steps) and (min(steps) > 0 or max(steps) < 0) and max(map(abs, steps)) <= 10
-    if not is_series and not (len(numbers) == 1 and _text_evidence(pairs) > 0):
-        return False
-    years = set(map(str, YEARS))
-    return set(numbers) <= set(YEARS) and fmean(value in years for value in below) < 1 / 4
+    stand_out = fmean(value in YEARS for value in below) < 1 / 4
+    signs = is_series + stand_out + (_text_evidence(pairs) > 0 and (is_series or not steps))
+    return signs > 1 and all(cell in YEARS for cell, _ in numbered)
 
 
 def _belongs_below(cell: str, column: Row) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +16,17 @@ from attrudf.files.grid import (
     CellType,
     Grid,
     Row,
+    after_gaps,
     agreement,
     cell_type,
+    column_types,
     filled,
     is_comment,
     is_rule,
 )
 from attrudf.files.header import TableStart, column_names, is_name, ragged_row_error
 from attrudf.files.options import LoadedFile, Options, counted, excerpt
-from attrudf.files.values import read_numbers
+from attrudf.files.values import SAMPLE_VALUES, read_numbers
 
 # How many rows with content are searched for a title, and for footnotes.
 EDGE_ROWS = 1000
@@ -55,30 +57,27 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
 
     title = [*grid.rows(content[content < start]).values(), *head.title]
     footnotes = list(grid.rows(content[content >= stop]).values())
-    if options.title_rows is None and _look_like_table(head.title):
-        raise _second_table_error(grid, head.title_stop)
-    if options.footnote_rows is None and _look_like_table(footnotes):
-        raise _second_table_error(grid, stop)
-    loaded.title = [_as_line(row) for row in title]
-    loaded.footnotes = [_as_line(row) for row in footnotes if not is_rule(row)]
+    edges = ("title_rows", head.title, head.title_stop), ("footnote_rows", footnotes, stop)
+    for option, rows, border in (edge for edge in edges if getattr(options, edge[0]) is None):
+        if _look_like_table(rows, VALUE_TYPES):
+            raise _second_table_error(grid, border)
+        if _look_like_table(rows, (*VALUE_TYPES, CellType.TEXT)):
+            loaded.notes.append(f"the rows left out may be another table; see {option}")
+    loaded.title = [" ".join(filled(row)) for row in title]
+    loaded.footnotes = [" ".join(filled(row)) for row in footnotes if not is_rule(row)]
     loaded.notes += head.notes
     for label, *_ in grid.rows(inside[-1:]).values():
         if options.footnote_rows is None and _TOTAL.fullmatch(label):
             loaded.notes.append(f"the row {label!r} is no sum, and is kept; see footnote_rows")
     left_out = _rows_that_are_not_data(grid, inside, head, options, loaded)
-    empty_rows = int(inside[-1] - inside[0]) + 1 - len(inside) if len(inside) else 0
-    is_double_spaced = len(inside) > 2 and (np.diff(inside) == 2).all()
+    empty_rows, starts = int((np.diff(inside) - 1).sum()), after_gaps(inside)
     # In a single column an empty line is a NULL, unless the whole file is double spaced.
-    if empty_rows and grid.width == 1 and not is_double_spaced:
+    if grid.width == 1 and len(starts):
         inside = np.arange(inside[0], inside[-1] + 1)
     elif empty_rows:
-        loaded.notes.append(f"{counted(empty_rows, 'empty row')} left out")
-    positions = np.setdiff1d(inside, left_out, assume_unique=True)
-    return _body(grid, positions, head.header, loaded)
-
-
-def _as_line(row: Row) -> str:
-    return " ".join(filled(row))
+        doubt = f"; if row {starts[0] + 1} starts a table, see footnote_rows" if len(starts) else ""
+        loaded.notes.append(f"{counted(empty_rows, 'empty row')} left out{doubt}")
+    return _body(grid, np.setdiff1d(inside, left_out, assume_unique=True), head.header, loaded)
 
 
 def _rows_that_are_not_data(
@@ -90,18 +89,19 @@ def _rows_that_are_not_data(
     found = {}
     # Only some rows are looked at: ragged ones, those after a gap or a title, and headers.
     suspects = {p: row for p, row in grid.ragged.items() if inside[0] <= p <= inside[-1]}
-    after_gaps = inside[1:][np.diff(inside) > 1][:EDGE_ROWS]
-    suspects |= grid.rows(after_gaps)
-    titles = [p for p in after_gaps if len(filled(suspects[p])) == 1 < grid.width]
+    suspects |= grid.rows(starts := after_gaps(inside)[:EDGE_ROWS])
+    titles = [p for p in starts if len(filled(suspects[p])) == 1 < grid.width]
     suspects |= grid.rows(np.take(inside, np.searchsorted(inside, titles) + 1, mode="clip"))
     if head.header:
         at, name = next((at, name) for at, name in enumerate(head.header) if name)
         repeats = pc.equal(grid.columns[at], name).fill_null(False).to_numpy()
         suspects |= grid.rows(inside[repeats[inside]])
+    top = inside[inside < starts.min(initial=grid.height)][:SAMPLE_VALUES]
+    top_types = column_types([*grid.rows(top).values()], grid.width)  # if a longer table follows
     for position, row in sorted(suspects.items()):
         is_ragged = bool(filled(row[grid.width :])) or _is_short(row, head.types, options)
         fitting, clashing = agreement(row, head.types)
-        are_names = not fitting and (clashing or all(map(is_name, row)))
+        are_names = clashing or agreement(row, top_types)[1] or all(map(is_name, filled(row)))
         if not filled(row):
             continue
         if row == head.header and grid.width > 1:
@@ -120,18 +120,18 @@ def _rows_that_are_not_data(
             found[position] = "comment"
         elif is_ragged:
             raise ragged_row_error(position, row, grid.width)
-        elif are_names and len(filled(row)) > 1 and options.footnote_rows is None:
+        elif are_names and not fitting and len(filled(row)) > 1 and options.footnote_rows is None:
             raise _second_table_error(grid, position)
-    for what, group in groupby(sorted(found, key=found.__getitem__), key=found.__getitem__):
-        first, *others = group
-        loaded.notes.append(f"{counted(len(others) + 1, what)} left out, from row {first + 1}")
+    for what in sorted(set(found.values())):
+        rows = [position + 1 for position in found if found[position] == what]
+        loaded.notes.append(f"{counted(len(rows), what)} left out, from row {rows[0]}")
     return list(found)
 
 
-def _look_like_table(rows: list[Row]) -> bool:
-    """Whether rows about to be left out are too much like data: several numbers in each."""
+def _look_like_table(rows: list[Row], types: tuple[CellType, ...]) -> bool:
+    """Whether two successive rows each have several cells of these types."""
     like_data = [
-        not is_comment(row) and sum(cell_type(cell) in VALUE_TYPES for cell in row) > 1
+        not is_comment(row) and sum(cell_type(cell) in types for cell in row) > 1
         for row in rows
         if not row[0].endswith(":") and not _TOTAL.fullmatch(filled(row)[0])
     ]
@@ -141,7 +141,7 @@ def _look_like_table(rows: list[Row]) -> bool:
 def _second_table_error(grid: Grid, position: int, first_stop: int = 0) -> BadFile:
     return BadFile(
         f"another table seems to start at row {position + 1}: "
-        + excerpt(_as_line(grid.rows([position])[position])),
+        + excerpt(" ".join(filled(grid.rows([position])[position]))),
         f"Pass footnote_rows={grid.height - (first_stop or position)} for the first table, "
         f"title_rows={position} for the second, or 0 for both if they are one.",
     )
@@ -156,8 +156,7 @@ def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: L
     if len(positions) and positions[-1] - positions[0] + 1 == len(positions):
         columns = [column[positions[0] : positions[-1] + 1] for column in grid.columns]
     else:
-        is_kept = np.zeros(grid.height, dtype=bool)
-        is_kept[positions] = True
+        is_kept = np.isin(np.arange(grid.height), positions, kind="table")
         columns = [column.filter(is_kept) for column in grid.columns]
     used = [at for at, column in enumerate(columns) if column.null_count < len(column)]
     if header:
@@ -176,11 +175,9 @@ def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: L
 
 def first_footnote(grid: Grid, rows: dict[int, Row], types: list[CellType], start: int) -> int:
     """The position at which the table stops, given the last rows of the file that have content."""
-    positions = list(rows)
-    stop = grid.height
-    for at in range(len(positions) - 1, 0, -1):
-        position, row = positions[at], rows[positions[at]]
-        follows_gap = position > positions[at - 1] + 1
+    stop, starts = grid.height, after_gaps(list(rows))
+    for position in list(rows)[:0:-1]:
+        row, follows_gap = rows[position], position in starts
         if _is_total(grid, row, types, slice(start, position)) or _is_note(row, types, follows_gap):
             stop = position
         # A row with a word or two is a footnote only if one above it surely is.

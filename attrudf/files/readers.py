@@ -41,8 +41,8 @@ _NEXT_OBJECT = re.compile(r"[^\s,\[\]]")
 
 LARGEST_EXACT_FLOAT = 2**53
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-# The words, colours and separators of a cell format, and its sections for negative numbers.
-_FORMAT_TEXT = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|[- ()]|;.*')
+# The words, colours and separators of a cell format, and all from its decimals on.
+_FORMAT_TEXT = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|[- ()/]|[.;].*')
 
 
 def read_text(path: Path, encoding: str | None, loaded: LoadedFile) -> bytes:
@@ -208,6 +208,7 @@ def _shown_digits(archive: zipfile.ZipFile, sheet: str, loaded: LoadedFile) -> d
 
 
 def _as_text(cell: object, digits: int) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < LARGEST_EXACT_FLOAT:
-        return str(int(cell)).zfill(digits)
-    return str(cell)
+    if not isinstance(cell, float) or not abs(cell) < LARGEST_EXACT_FLOAT:
+        return str(cell)
+    whole, point, fraction = str(cell).removesuffix(".0").partition(".")
+    return whole.zfill(digits) + point + fraction

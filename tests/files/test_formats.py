@@ -128,6 +128,17 @@ def test_zeros_that_a_format_shows_are_kept(connection, tmp_path, cell_format, s
     assert rows_of(connection, tmp_path / "book.xlsx")[-2:] == [(type(shown)(123), 1), (shown, 1)]
 
 
+def test_zeros_that_a_format_shows_before_a_fraction_are_kept(connection, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["code", "price"], [1.5, 1.5], [42, 42], [250.01, 250.01]]:
+        book.active.append(row)
+    for code, price in book.active:
+        code.number_format, price.number_format = "000.0#", "#,##0.00"
+    book.save(tmp_path / "book.xlsx")
+    expected = [("001.5", 1.5), ("042", 42), ("250.01", 250.01)]
+    assert rows_of(connection, tmp_path / "book.xlsx") == expected
+
+
 def test_numbers_typed_as_text_follow_their_neighbours(connection, tmp_path):
     rows = [["price", "units", "weight"], ["1.200,50", "4.100", 1.234], ["7,25", 900, 2.345]]
     expected = [(1200.5, 4100, 1.234), (7.25, 900, 2.345)]

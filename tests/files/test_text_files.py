@@ -140,7 +140,7 @@ def test_the_report_accounts_for_what_is_left_out(load):
         "  title: Prices",
         "  header: id, name, price, day, zip",
         "  footnote: Source: a survey",
-        "  note: 1 empty row left out",
+        "  note: 1 empty row left out; if row 6 starts a table, see footnote_rows",
     ]
 
 
@@ -182,6 +182,16 @@ def test_the_report_accounts_for_what_is_left_out(load):
         ("a,b\n3 kg,4 kg\n1,2\n3,4\n5,6\n", ["a", "b"], 4),
         ("id,Day,,Night\n,min,max,low\n1,2,3,4\n2,3,4,5\n", ["id", "min", "max", "low"], 2),
         ("comment\ngood\nslow;rude\n", ["comment"], 2),
+        (",p,p\n,min,max\ncity,,\nOslo,1,2\nRome,3,4\nBonn,5,6\n", ["city", "min", "max"], 3),
+        (",min,max\nLyon,,\nOslo,1,2\nRome,3,4\n", ["", "min", "max"], 3),
+        (
+            "land,Men,,Women,\n,2023,2024,2023,2024\nFR,1,2,3,4\nDE,5,6,7,8\nIT,9,8,7,6\n",
+            ["land", "2023", "2024", "2023", "2024"],
+            3,
+        ),
+        ("Region,2019,2020\nN,2011,1987\nS,1830,2027\n", ["Region", "2019", "2020"], 2),
+        ("code,name\n\n101,Al\n\n102,Bo\n\nA5,Cy\n\n104,Di\n", ["code", "name"], 4),
+        ("who,n\r\r\nAl Lee,1\r\r\nBo Ray,2\r\r\nCy Fox,\r\r\n", ["who", "n"], 3),
         ("a,b\n", ["a", "b"], 0),
         ("1,2\n", None, 1),
     ],
@@ -281,6 +291,18 @@ def test_quotes(load, text, value):
             {"title_rows": 3},
             ("Pen", "red"),
         ),
+        (
+            "sku,price,n\nA,2.5,1\nB,3.5,2\nC,1.5,3\n,,\nid,who,\n1,Al,\n2,Bo,\n",
+            "start at row 6",
+            {"footnote_rows": 3},
+            ("A", 2.5, 1),
+        ),
+        (
+            "id,m,k\n1,2,3\n4,5,6\n\nfruit,shade,taste\n" + "Fig,Red,Sweet\n" * 9,
+            "start at row 5",
+            {"title_rows": 4, "header": True},
+            ("Fig", "Red", "Sweet"),
+        ),
         ("a,b,c\n1,2\n3,4\n", "row 1 has 3 cells", {"pad_rows": True}, (1, 2, None)),
         ("a,b\n1,x\0\0\0\n", "not text", {"encoding": "utf-8"}, (1, "x")),
     ],
@@ -300,6 +322,7 @@ def test_a_refusal_names_the_option_that_settles_it(load, text, cause, options, 
         ("a,b\nLO,LO\n1,2\n3,4\n", {"header_rows": 1}, ("a", 1, 2), ("a", "LO", 3)),
         ("a,b\nx,1\ny,2\nTotal,9\n", {"footnote_rows": 1}, ("a", "x", 3), ("a", "x", 2)),
         ("A1,open\nA2,3\nA3,4\n", {"header": False}, ("A1", "A2", 2), ("column0", "A1", 3)),
+        ("type,10,20\nx,1,2\ny,3,4\n", {"header": True}, ("column0", "type", 3), ("type", "x", 2)),
         ("Al,Rome\nBo,Rome\n", {"header": True}, ("column0", "Al", 2), ("Al", "Bo", 1)),
     ],
 )
@@ -324,6 +347,24 @@ def test_a_guess_names_the_option_that_changes_it(load, text, options, guessed, 
 def test_legacy_encodings(load, encoding, places):
     text = "id,place\n" + "".join(f"1,{place}\n" for place in places)
     assert load(text.encode(encoding))[1] == [(1, place) for place in places]
+
+
+def test_a_second_row_of_names_is_not_taken_for_data_in_silence(load):
+    text = "ID,NAME,B01\nPlace,Its name,Estimate\nUS1,Ohio,7\nUS2,Iowa,8\nUS3,Utah,9\n"
+    assert "header_rows" in load(text)[0].notes[0]
+    assert load(text, header_rows=2)[1][0] == ("US1", "Ohio", 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "option"), [("{small}\n{large}", "title_rows"), ("{large}\n{small}", "footnote_rows")]
+)
+def test_a_small_table_is_not_left_out_in_silence(load, text, option):
+    large = "sku,price,n\n" + "A1,2.5,1\n" * 5
+    report, rows = load(text.format(small="id,who\n1,Al\n2,Bo\n", large=large))
+    assert (len(rows), report.notes) == (
+        5,
+        [f"the rows left out may be another table; see {option}"],
+    )
 
 
 def test_the_last_byte_counts_for_the_encoding(load):
