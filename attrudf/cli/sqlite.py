@@ -33,7 +33,10 @@ _DECLARED_TYPES = {
 _HOLDS = {
     "BOOLEAN": "typeof({0}) = 'integer' AND {0} IN (0, 1)",
     "DATE": "typeof({0}) = 'text' AND date({0}, '+0 days') IS {0}",
-    "TIMESTAMP": "typeof({0}) = 'text' AND datetime({0}, '+0 days') IS {0}",
+    "TIMESTAMP": "typeof({0}) = 'text'"
+    " AND datetime(substr({0}, 1, 19), '+0 days') IS substr({0}, 1, 19)"
+    " AND (length({0}) = 19 OR length({0}) BETWEEN 21 AND 26"  # up to six digits of a second
+    " AND rtrim(substr({0}, 20), '0123456789') = '.')",
     "BIGINT": "typeof({0}) = 'integer'",
     "DOUBLE": "typeof({0}) = 'real' OR typeof({0}) = 'integer'"
     f" AND {{0}} BETWEEN -{_LARGEST_EXACT_FLOAT} AND {_LARGEST_EXACT_FLOAT}",

@@ -55,6 +55,7 @@ def test_declared_keys_are_listed_and_tested(command, shop):
     assert len(asked.rows) == 3
 
 
+MOMENT = "2024-01-02 10:30:00.000125"  # as Django and Rails write one
 COLUMNS = [
     ("INTEGER", "1, NULL", "BIGINT", [1, None]),
     ("INTEGER", "1, ''", "VARCHAR", ["1", ""]),
@@ -75,6 +76,8 @@ COLUMNS = [
         "VARCHAR",
         ["2024-01-02 10:30:00+02:00", None],
     ),
+    ("DATETIME", f"'{MOMENT}', NULL", "TIMESTAMP", [MOMENT, None]),
+    ("DATETIME", f"'{MOMENT}1', NULL", "VARCHAR", [f"{MOMENT}1", None]),
     ("DATETIME", "1700000000, NULL", "BIGINT", [1700000000, None]),
     ("REAL", "NULL, NULL", "DOUBLE", [None, None]),
 ]
