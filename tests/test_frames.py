@@ -120,3 +120,12 @@ def test_sql_on_registered_frames_says_what_works(duck):
             duck.connection.execute(statement).fetchall()
     duck.execute("CALL profile_table('customers')")
     assert duck.column("SELECT match FROM suggest_matches('mails.email')") == ["customers.email"]
+
+
+@pytest.mark.parametrize("call", ["profile_schema", "verify_dependencies"])
+def test_frames_beside_permanent_tables_are_not_passed_over_in_silence(duck, call):
+    duck.connection.register("customers", pandas.DataFrame(CUSTOMERS))
+    duck.execute("CREATE TABLE kept AS FROM customers", "CREATE TEMP TABLE mails AS FROM kept")
+    with pytest.warns(UserWarning, match="temporary table: customers, mails"):
+        duck.execute(f"CALL {call}('main')")
+    assert duck.column("SELECT DISTINCT table_name FROM column_signatures") == ["kept"]

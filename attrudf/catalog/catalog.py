@@ -1,5 +1,6 @@
 """The one object that operations work with: names in, profiles out."""
 
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -179,15 +180,18 @@ class Catalog:
         return NotReady(f"there is nothing to search: no table has been profiled{where}", hint)
 
     def tables_to_read(self, schema: str) -> list[Table]:
-        """For a call on a whole schema, which must not pass over all the user's data in silence."""
+        """For a call on a whole schema, which must not pass over the user's data in silence."""
         tables = self.source.schema_tables(parse_reference(schema))
-        if all(table.is_temporary for table in tables) and (frames := self._temporary_in_duckdb()):
-            name = frames[0].reference
-            raise NotReady(
-                f"a call on a schema cannot read the data frame or temporary table {name}",
-                f"Profile each with CALL profile_table({literal(name)}). To test keys and links,"
+        if names := [frame.reference for frame in self._temporary_in_duckdb()]:
+            unread = NotReady(
+                f"a call on a schema reads no data frame or temporary table: {', '.join(names)}",
+                f"Profile each with CALL profile_table({literal(names[0])}). To test links,"
                 " pass the frames to attrudf.keys in Python, or copy them with CREATE TABLE.",
             )
+            if all(table.is_temporary for table in tables):
+                raise unread
+            if tables[0].schema == self.source.default_schema():  # where they seem to be
+                warnings.warn(str(unread), stacklevel=1)
         return tables
 
     def _temporary_in_duckdb(self) -> list[Table]:
