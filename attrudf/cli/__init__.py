@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from attrudf import __version__
-from attrudf.cli import commands
+from attrudf.cli.commands import COMMANDS
 from attrudf.cli.output import complain
 from attrudf.errors import Error, as_error
 
@@ -22,7 +22,7 @@ _PIPE_CLOSED = 141
 
 
 @click.group(
-    commands=[value for value in vars(commands).values() if isinstance(value, click.Command)],
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -27,6 +27,11 @@ def format_option(*more: str) -> Decorator:
     )
 
 
+verify_option = click.option(
+    "--verify/--no-verify",
+    default=True,
+    help="Test keys and links on all rows (the default), or judge by signatures alone.",
+)
 confidence_option = click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),

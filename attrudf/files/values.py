@@ -30,6 +30,7 @@ PLAIN = ""
 EXACT_DIGITS, DECIMAL_DIGITS = 15, 38  # that a double always keeps, and that a decimal can
 # Identifiers and addresses, such as 123.456.789, are all of one length; amounts are not.
 _GROUPED_CODE = r"\d{1,3}(?:[. ]\d{3}){2,}"
+_IP_ADDRESS = r"\d{1,3}(?:\.[12]\d\d){3}"
 
 _DATE_PATTERNS = {  # with the order of day and month that each implies
     spellings.date_pattern(own, named=True) + spellings.TIME_AFTER_DATE: spellings.date_order(own)
@@ -103,6 +104,8 @@ def _are_codes(cells: pa.ChunkedArray) -> bool:
     """Leading zeros, telephone numbers and their like, and 12E3 where no number has a fraction."""
     odd = cells.filter(matches(cells, r"[-+]?0[\dxX].*|\+[\d ]{8,}|\d+[eE]\d+"))
     if any_true(pc.match_substring_regex(odd, "^[-+0]")):
+        return True
+    if all_match(cells, _IP_ADDRESS):
         return True
     if all_match(cells, _GROUPED_CODE):
         return len(pc.unique(pc.binary_length(cells).drop_null())) == 1
