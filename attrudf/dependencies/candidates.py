@@ -141,10 +141,21 @@ class Proposer:
         # Others refer also to composite keys that are not their table's first.
         anchors = {a: max(own, 0.1) for a, own in anchors.items() if not _is_accident(a, own)}
         index = _SchemaIndex(anchors)
+        # Many keys end in a line_number. The name of the other part then finds the right one.
+        by_part: dict[tuple[str, str], list[Values]] = defaultdict(list)
+        for anchor in anchors:
+            for part in dict.fromkeys(p for _, parts in self._composites[anchor] for p in parts):
+                if part is not anchor and part.name.words:
+                    by_part[part.table.schema, part.name.whole].append(anchor)
         for table_id, own in groupby(children if anchors else (), lambda child: child.table.id):
             self._fits.clear()
-            for child in filter(set(self._tables[table_id].columns).__contains__, own):
-                yield from self._composite_candidates(child, index.parents(child))
+            columns = self._tables[table_id].columns
+            named = [by_part.get((c.table.schema, c.name.whole), []) for c in columns]
+            near = [anchor for some in named if len(some) <= _FROM_NAMESAKES for anchor in some]
+            for child in filter(set(columns).__contains__, own):
+                namesakes = (anchor for anchor in near if anchor.name == child.name)
+                parents = dict.fromkeys((*index.parents(child), *namesakes))
+                yield from self._composite_candidates(child, list(parents))
 
     def _single_candidates(
         self, children: Sequence[Values], known: Sequence[KnownLink]

@@ -29,6 +29,7 @@ _BY_HASH = 10
 _NAMES_COMPARED, _BY_NAME, _BY_OWN_TABLE = 24, 8, 3
 _FOR_ACTORS = 4
 _ABOVE, _BELOW = 8, 2  # the neighbours taken on each side, on the line of range ends
+_MOST_TIES, _SMALL_NUMBER = 16, 100
 _BULK = 0.85  # the share of a child's values that ends before its orphans begin
 _WHOLE_NAME = 100  # votes, against one for each letter of a word
 FAINT_MENTION = 0.3
@@ -74,7 +75,10 @@ class ParentIndex:
         self._hashes, self._owners = hashes[order], owners[order]
 
     def parents(self, child: Values) -> list[Values]:
-        numbers = {*self._by_hash(child), *self._by_line(child), *self._by_name(child)}
+        numbers = set(self._by_name(child))
+        is_measure = child.name.says_measure and not child.name.says_key
+        if not is_measure or child.value_type != ValueType.INTEGER:
+            numbers.update(self._by_hash(child), self._by_line(child))
         numbers.update(self._own.get(child.table.id, [])[:2])
         if child.name.says_actor:
             numbers.update(self._people[:_FOR_ACTORS])
@@ -100,6 +104,9 @@ class ParentIndex:
             ends, below = {child.span[1], float(child.bins[1][bulk])}, _BELOW
         for end in ends:
             place = bisect_left(line, (end, 0))
+            ties = bisect_left(line, (end + 2, 0)) - place
+            if ties > _MOST_TIES and child.value_type != ValueType.TEXT and end < _SMALL_NUMBER:
+                continue  # as many small tables fit equally well, so none would be likely
             yield from (number for _, number in line[max(place - below, 0) : place + _ABOVE])
 
     def _by_name(self, child: Values) -> list[int]:

@@ -255,6 +255,16 @@ def test_a_reference_that_seldom_repeats_is_no_broken_key(duck):
     assert [key for key in keys(duck) if key.startswith("pay")] == ["pay_rise.employee_id+since"]
 
 
+def test_many_tables_of_lines_do_not_crowd_out_a_composite_key(duck):
+    for number, letter in enumerate("bcdfghjklmnpqrstvwxz"):
+        owner = f"{100 * number} + floor(sqrt(i))::int AS {letter}olz_id"
+        line = "(i - floor(sqrt(i)) ** 2 + 1)::int AS line_number"
+        fill(duck, f"{letter}olz_line", 48, f"{owner}, {line}")
+    duck.execute("CREATE TABLE remark AS SELECT row_number() OVER () AS id, * FROM zolz_line")
+    verify(duck)
+    assert "remark.zolz_id+line_number > zolz_line.zolz_id+line_number" in links(duck)
+
+
 def test_one_long_key_needs_no_name(duck):
     fill(duck, "ledger", 400, "md5('l' || i) AS ledger_id, 'name ' || md5(i::text) AS name")
     fill(duck, "bank", 3, "md5('b' || i) AS bank_id, md5('l7') AS fee_acct")
