@@ -5,6 +5,7 @@ from math import floor
 from attrudf.semantic_types.value_features import ValueFeatures
 from attrudf.signature import Form, Kind, Signature
 from attrudf.signature.checks import CHECKS, NATIONAL_SCHEMES
+from attrudf.signature.patterns import FEATURE_NAMES
 
 _WORTH_TELLING = 0.4  # of the values; a tenth pass a check digit by chance
 _ONE_ROW_IN = 1000  # fewer phone or card numbers than this may be other numbers, by chance
@@ -105,6 +106,9 @@ def why_no_type(signature: Signature) -> str:
 def personal_details(signature: Signature) -> list[str]:
     """The e-mail addresses, phone and card numbers that a column has in or among its values."""
     rows = dict(zip(CHECKS, signature.checks.tolist(), strict=True))
+    if not rows["checked"]:  # release 0.1.0 counted no more than the rows with an @
+        signs = signature.shares("features")[FEATURE_NAMES.index("@")]
+        return [f"{_percent(signs)} hold an @, as an e-mail address does"] if signs else []
     least = max(rows["checked"] / _ONE_ROW_IN, 1)
     found = {
         "an e-mail address": rows["email"],

@@ -3,11 +3,12 @@
 A *number* here is a run of digits that spaces and the like may break up: (020) 7946-0018.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
-from attrudf.signature.spans import Array, Packed, byte_set, fixed_width
+from attrudf.signature.spans import BLOCK, Array, Packed, blocks_at, byte_set, fixed_width
 
 
 class Scheme(NamedTuple):
@@ -65,7 +66,8 @@ CHECKS = (
 
 _FEWEST_DIGITS, _MOST_DIGITS = 7, 19
 _MARGIN = 16  # bytes before a number that may say what it is
-_PHONE_WORDS = b"phon", b"tel", b"mobil", b"fax", b"cell", b"call"
+_PHONE_WORD = re.compile(rb"(?i)phon|mobil|fax|\b(tel|cell|call\b)")
+_ONLY_LETTERS = bytes.maketrans(b"0123456789_", b" " * 11)
 _IBAN_BYTES = range(15, 43)  # with a space after every four
 # The least and the greatest first four digits, and the lengths.
 _ISSUERS = (
@@ -86,42 +88,70 @@ _IS_ALPHANUMERIC = _IS_LETTER | byte_set(_DIGITS)
 _JOINS_DIGITS = byte_set(" -./()")
 _CONTINUES_A_CODE = _IS_ALPHANUMERIC | byte_set("-_/")
 _ENDS_A_MAILBOX = _IS_ALPHANUMERIC | byte_set("_-") | (np.arange(256) > 127)
-_IN_A_HOST = _IS_ALPHANUMERIC | byte_set("-") | (np.arange(256) > 127)
-_DOUBLED = np.array([0, 2, 4, 6, 8, 1, 3, 5, 7, 9], np.uint8)
+_ENDS_A_HOST = ~(_IS_ALPHANUMERIC | byte_set("-")) & (np.arange(256) < 128)
 _POWERS_MOD_97 = np.array(_powers(10, 2 * 48 + 1, 97)[::-1])
 
 
 def count_checks(
     values: Packed, may_hold_numbers: Array, columns: Array, repeats: Array, width: int
 ) -> Array:
-    """For each of `width` columns, the number of rows that pass each of CHECKS."""
-    passing = {"checked": np.arange(len(values)), "email": _with_email(values)}
-    chosen = np.flatnonzero(may_hold_numbers & (values.lengths >= _FEWEST_DIGITS))
-    if len(chosen):
+    """For each of `width` columns, the number of rows that pass each of CHECKS.
+
+    `columns` ascends, and has each column at least once.
+    """
+    passing = {"email": _with_email(values)}
+    if len(chosen := _with_many_digits(values, may_hold_numbers)):
         texts = values.select(chosen)
         found = _number_checks(texts) | {"iban": _ibans(texts)}
         passing |= {name: chosen[own] for name, own in found.items()}
     counts = np.zeros((width, len(CHECKS)), np.int64)
+    firsts = columns.searchsorted(np.arange(width))
+    counts[:, CHECKS.index("checked")] = np.add.reduceat(repeats, firsts)
     for name, own in passing.items():
         if len(own):
-            own = own[np.diff(own, prepend=-1) != 0]  # a value may pass in several places
-            counts[:, CHECKS.index(name)] = np.bincount(columns[own], repeats[own], width)
+            rows = np.zeros(len(values), np.int64)
+            rows[own] = repeats.take(own)  # once, though a value may pass in several places
+            counts[:, CHECKS.index(name)] = np.add.reduceat(rows, firsts)
     return counts
 
 
+def _is_digit(data: Array) -> Array:
+    return data - np.uint8(ord("0")) < 10
+
+
+def _with_many_digits(values: Packed, is_wanted: Array) -> Array:
+    is_wanted = is_wanted & (values.lengths >= _FEWEST_DIGITS)
+    if not is_wanted.any():
+        return np.zeros(0, np.intp)
+    chosen = np.flatnonzero(
+        is_wanted & (values.count_flags(_is_digit(values.data))[1] >= _FEWEST_DIGITS)
+    )
+    # UUIDs are common, and their many short runs of digits are slow to go through.
+    is_uuid = values.lengths[chosen] == 36
+    starts = values.starts[chosen[is_uuid]]
+    is_uuid[is_uuid] = np.all(
+        [values.data[starts + at] == ord("-") for at in (8, 13, 18, 23)], axis=0
+    )
+    return chosen[~is_uuid]
+
+
 def _owners(values: Packed, positions: Array) -> Array:
-    return values.starts.searchsorted(positions, side="right") - 1
+    return values.per_block(np.arange(len(values))).take(positions // BLOCK)
 
 
 def _with_email(values: Packed) -> Array:
     """The values with x@host.yz in them. That leaves out logo@2x.png and lodash@4.17."""
     data = values.data
-    signs = np.flatnonzero(data == ord("@"))
-    signs = signs[_ENDS_A_MAILBOX[data[signs - 1]] & _IN_A_HOST[data[signs + 1]]]
+    if not len(signs := np.flatnonzero(data == ord("@"))):
+        return signs
+    signs = signs[_ENDS_A_MAILBOX[data[signs - 1]] & ~_ENDS_A_HOST[data[signs + 1]]]
     signs = signs[_IS_LETTER[data[signs + 1]] | (data[signs + 2] != ord("x"))]
     dots, moving = signs + 1, np.arange(len(signs))
-    while len(moving := moving[_IN_A_HOST[data[dots[moving]]]]):
-        dots[moving] += 1
+    while len(moving):  # past the host's first name, a block at a time
+        is_past = _ENDS_A_HOST.take(blocks_at(data, dots[moving]).view(np.uint8)).view("<u8")
+        steps = np.bitwise_count(~is_past & (is_past - 1)) >> 3
+        dots[moving] += steps
+        moving = moving[steps == BLOCK]
     has_domain = (data[dots] == ord(".")) & _IS_LETTER[data[dots + 1]]
     return _owners(values, signs[has_domain])
 
@@ -173,8 +203,8 @@ def _find_numbers(data: Array, is_digit: Array) -> _Numbers:
 def _number_checks(values: Packed) -> dict[str, Array]:
     """By check, the values that pass it, ascending."""
     data = values.data
-    is_digit = data - np.uint8(ord("0")) < 10
-    if not is_digit.any() or not len((numbers := _find_numbers(data, is_digit)).starts):
+    is_digit = _is_digit(data)
+    if not len((numbers := _find_numbers(data, is_digit)).starts):
         return {}
     starts, ends, lengths, groups, first_group, last_group, offsets = numbers
     digits = data.compress(is_digit) & 15
@@ -212,17 +242,18 @@ def _number_checks(values: Packed) -> dict[str, Array]:
         "social_security": (lengths == 9) & (groups == 3) & (first_group == 3) & (last_group == 4),
     }
     whole = {name: own & is_whole for name, own in passes.items()}
-    return {name: owners[own] for name, own in (whole | anywhere).items()}
+    return {name: owners.compress(own) for name, own in (whole | anywhere).items()}
 
 
 def _follow_a_phone_word(data: Array, starts: Array, room: Array) -> Array:
     if not len(starts):
         return np.zeros(0, bool)
     room = np.minimum(room, _MARGIN)
-    before: Array = np.strings.lower(fixed_width(data, starts - room, room))
-    for longer_word in (b"hotel", b"cancel", b"intel"):
-        before = np.strings.replace(before, longer_word, b"")
-    return np.any([np.strings.find(before, word) >= 0 for word in _PHONE_WORDS], axis=0)
+    # The same few labels come before most numbers, so each is read once.
+    spelt = fixed_width(data, starts - room, room).tobytes().translate(_ONLY_LETTERS)
+    before = np.frombuffer(spelt, f"S{len(spelt) // len(starts)}").tolist()
+    is_label = {own: bool(_PHONE_WORD.search(own)) for own in set(before)}
+    return np.fromiter(map(is_label.__getitem__, before), bool)
 
 
 def _digit_checks(digits: Array, offsets: Array, lengths: Array) -> dict[str, Array]:
@@ -233,15 +264,19 @@ def _digit_checks(digits: Array, offsets: Array, lengths: Array) -> dict[str, Ar
         if length == _FEWEST_DIGITS:
             continue
         own = np.flatnonzero(lengths == length)
-        places = digits.take(offsets[own] + np.arange(length)[:, None])  # a row for each place
-        luhn = places[-1::-2].sum(axis=0) + _DOUBLED.take(places[-2::-2]).sum(axis=0)
-        passes["luhn"][own] = luhn % 10 == 0
+        starts = offsets[own]
+        places = np.array([digits[place:].take(starts) for place in range(length)], np.int16)
+        luhn = places.copy()
+        luhn[-2::-2] += luhn[-2::-2] + (luhn[-2::-2] > 4)  # 14 counts as 1 + 4, and so as 15
+        passes["luhn"][own] = _remainder(luhn.sum(axis=0, dtype=np.int16), 10) == 0
         for name, scheme in _SCHEMES:
             if len(scheme.weights) == length:
-                sums = np.array(scheme.weights, np.float32) @ places.astype(np.float32)
-                is_right = np.isin(np.arange(scheme.modulus), scheme.remainders)
-                passes[name][own] = is_right[sums.astype(np.int32) % scheme.modulus]
-        a, b, c, d = places[0:8:2].astype(np.int16) * 10 + places[1:8:2]
+                sums = (places * np.array(scheme.weights, np.int16)[:, None]).sum(
+                    axis=0, dtype=np.int16
+                )
+                left = _remainder(sums, scheme.modulus)
+                passes[name][own] = (left >= scheme.remainders[0]) & (left <= scheme.remainders[-1])
+        a, b, c, d = places[0:8:2] * 10 + places[1:8:2]
         if length in (8, 12, 14):
             passes["compact_date"][own] = (a >= 18) & (a <= 21) & _is_day(c, d)
         passes["leading_date"][own] = _is_day(b, c) | _is_day(b, a)
@@ -249,6 +284,10 @@ def _digit_checks(digits: Array, offsets: Array, lengths: Array) -> dict[str, Ar
             if length in card_lengths:
                 passes["issuer"][own] |= (a * 100 + b >= least) & (a * 100 + b <= greatest)
     return passes
+
+
+def _remainder(numbers: Array, modulus: int) -> Array:
+    return numbers - numbers // modulus * modulus  # NumPy's % is several times slower
 
 
 def _is_day(month: Array, day: Array) -> Array:

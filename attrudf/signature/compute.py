@@ -77,7 +77,7 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
     values, columns, repeats, spellings = _distinct_values(batch)
     meanings = read_meanings(values, spellings)
     tallies = _tally(values, meanings, columns, repeats.astype(float), len(batch))
-    is_plain = np.isin(meanings.forms, (Form.DECIMAL, Form.DATE, Form.TIME))
+    is_plain = (meanings.forms >= Form.DECIMAL) & (meanings.forms <= Form.TIME)
     checks = count_checks(values, ~is_plain, columns, repeats, len(batch))
     keys = value_keys(meanings.hashes, spellings)
     words = (meanings.words.hashes >> np.uint64(32)).astype(np.uint32)
