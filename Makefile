@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 DEBIAN_INSTALL = tests/servers/debian-install.sh
 
-.PHONY: demo test test-spark test-wheel lint doc-outputs weights word-vectors benchmarks
+.PHONY: demo test test-spark test-wheel lint doc-outputs weights word-lists word-vectors benchmarks
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/installed
@@ -32,6 +32,9 @@ doc-outputs: .venv/extra-test
 
 weights: .venv/extra-training
 	$(BIN)/python -m training $(if $(CORPUS),--corpus "$(CORPUS)") $(MODELS)
+
+word-lists: .venv/extra-training
+	$(BIN)/python -m training.semantic_types.word_lists
 
 word-vectors: .venv/extra-word-vectors
 	$(BIN)/python -m training.word_vectors

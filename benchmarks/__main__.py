@@ -18,6 +18,7 @@ BENCHMARKS = (
     "growth",
     "start_up",
     "every_call",
+    "classifying_speed",
     "naumann_protocol",
     "matching_accuracy",
     "matching_lookups",
@@ -27,6 +28,7 @@ BENCHMARKS = (
     "migrations",
     "dependencies.accuracy",
     "subjects_accuracy",
+    "classifying_accuracy",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

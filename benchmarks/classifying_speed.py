@@ -51,7 +51,7 @@ def share_of_profiling(label: str, files: list[Path]) -> None:
 
 
 def presidio() -> BatchAnalyzerEngine:
-    """With all its English recognisers, in batches, and without the parts of spaCy that it ignores."""
+    """With all its English recognisers, in batches, and without the parser that it ignores."""
     engine = SpacyNlpEngine([{"lang_code": "en", "model_name": SPACY_MODEL}])
     engine.nlp = {"en": spacy.load(SPACY_MODEL, exclude=["parser"])}
     # By default its check of e-mail addresses would fetch the list of domains.

@@ -53,6 +53,13 @@ _WORDS = {
     },
     "job_title": {"job": "of the words are in known jobs"},
 }
+_RANGES = {
+    "date": {"seconds since 1970": (1e8, 5e9), "milliseconds since 1970": (1e11, 5e12)},
+    "year": {"numbers that can be years": (1000, 2200)},
+    "latitude": {"numbers between -90 and 90": (-90, 90)},
+    "longitude": {"numbers between -180 and 180": (-180, 180)},
+    "flag": {"only 0 and 1": (0, 1)},
+}
 _KINDS = {
     Kind.BOOLEAN: "booleans",
     Kind.INTERVAL: "intervals",
@@ -76,26 +83,20 @@ def why_values_fit(
             best = max(own, key=found.__getitem__)
             if found[best] >= _WORTH_TELLING:
                 return [f"{_percent(found[best])} {own[best]}"]
-    return _range(semantic_type, signature)
+    return _number_line(semantic_type, signature)
 
 
-def _range(semantic_type: str, signature: Signature) -> list[str]:
-    low, high = signature.numbers.minimum, signature.numbers.maximum
+def _number_line(semantic_type: str, signature: Signature) -> list[str]:
+    """It gives no least or greatest value, which a report must withhold."""
     if semantic_type == "flag" and signature.kind == Kind.BOOLEAN:
         return ["booleans"]
-    if not signature.numbers.total or signature.is_withheld:
+    low, high = signature.numbers.minimum, signature.numbers.maximum
+    if not signature.numbers.total:
         return []
     if semantic_type in ("date", "birth_date") and signature.shares("forms")[Form.DATE] > 0.5:
-        return [f"dates {_between(low, high)}"]
-    if semantic_type == "date" and low > 1e8 and high < 1e13:
-        return [f"{'seconds' if high < 1e10 else 'milliseconds'} since 1970"]
-    if semantic_type in ("year", "latitude", "longitude", "flag"):
-        return [f"numbers {_between(low, high + (semantic_type[0] == 'l'))}"]
-    return []
-
-
-def _between(low: float, high: float) -> str:
-    return f"from {floor(low)} to {floor(high)}" if high >= floor(low) + 1 else f"of {floor(low)}"
+        return ["dates over several decades" if high - low > 30 else "dates"]
+    ranges = _RANGES.get(semantic_type, {})
+    return [phrase for phrase, (least, most) in ranges.items() if least <= low <= high <= most]
 
 
 def why_no_type(signature: Signature) -> str:

@@ -23,7 +23,8 @@ _LEAST_LOG = -14  # no network is surer than this that a type is wrong
 @cache
 def model_checksum() -> int:
     """Types that were stored under another checksum are out of date."""
-    return zlib.crc32(files("attrudf.models").joinpath(f"{MODEL}.npz").read_bytes())
+    weights, cues = files("attrudf.models") / f"{MODEL}.npz", files(__package__) / "cues.txt"
+    return zlib.crc32(weights.read_bytes() + cues.read_bytes())
 
 
 def types_of_values(signatures: Sequence[Signature]) -> Array:

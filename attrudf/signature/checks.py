@@ -68,6 +68,7 @@ _FEWEST_DIGITS, _MOST_DIGITS = 7, 19
 _MARGIN = 16  # bytes before a number that may say what it is
 _PHONE_WORD = re.compile(rb"(?i)phon|mobil|fax|\b(tel|cell|call\b)")
 _ONLY_LETTERS = bytes.maketrans(b"0123456789_", b" " * 11)
+_GIT = int.from_bytes(b"git@", "little")
 _IBAN_BYTES = range(15, 43)  # with a space after every four
 # The least and the greatest first four digits, and the lengths.
 _ISSUERS = (
@@ -140,12 +141,13 @@ def _owners(values: Packed, positions: Array) -> Array:
 
 
 def _with_email(values: Packed) -> Array:
-    """The values with x@host.yz in them. That leaves out logo@2x.png and lodash@4.17."""
+    """The values with x@host.yz in them. That leaves out logo@2x.png, pad@4.17 and git@."""
     data = values.data
     if not len(signs := np.flatnonzero(data == ord("@"))):
         return signs
     signs = signs[_ENDS_A_MAILBOX[data[signs - 1]] & ~_ENDS_A_HOST[data[signs + 1]]]
     signs = signs[_IS_LETTER[data[signs + 1]] | (data[signs + 2] != ord("x"))]
+    signs = signs[blocks_at(data, (signs - 3).clip(0)).astype("<u4") != _GIT]
     dots, moving = signs + 1, np.arange(len(signs))
     while len(moving):  # past the host's first name, a block at a time
         is_past = _ENDS_A_HOST.take(blocks_at(data, dots[moving]).view(np.uint8)).view("<u8")
@@ -188,20 +190,34 @@ def _find_numbers(data: Array, is_digit: Array) -> _Numbers:
     starts, ends = edges[0::2], edges[1::2]
     is_joined = (starts[1:] - ends[:-1] <= 2) & _JOINS_DIGITS[data[ends[:-1]]]
     is_joined &= _JOINS_DIGITS[data[starts[1:] - 1]]
-    bounds = np.flatnonzero(np.concatenate([[True], ~is_joined, [True]]))
     sizes = ends - starts
     before = np.append(0, sizes.cumsum())
-    lengths = np.diff(before[bounds])
+    first, last = _runs(is_joined)
+    if (is_spaced := is_joined & (data[ends[:-1]] == ord(" "))).any():
+        # A space may also part two numbers, as it does a card's from its expiry date.
+        near_first, near_last = _runs(is_joined & ~is_spaced)
+        is_part = np.append(False, is_spaced)[near_first] | np.append(is_spaced, False)[near_last]
+        fours = first[last - first > 3]
+        fours = fours[(sizes[fours] == 4) & (before[fours + 4] - before[fours] == 16)]
+        first = np.concatenate([first, near_first[is_part], fours])
+        last = np.concatenate([last, near_last[is_part], fours + 3])
+    lengths = before[last + 1] - before[first]
     kept = np.flatnonzero((lengths >= _FEWEST_DIGITS) & (lengths <= _MOST_DIGITS))
-    first, last = bounds[kept], bounds[kept + 1] - 1
+    first, last = first[kept], last[kept]
     groups = last - first + 1
     return _Numbers(
         starts[first], ends[last], lengths[kept], groups, sizes[first], sizes[last], before[first]
     )
 
 
+def _runs(is_joined: Array) -> tuple[Array, Array]:
+    """The first and the last of each run of groups, given whether each is joined to the next."""
+    bounds = np.flatnonzero(np.concatenate([[True], ~is_joined, [True]]))
+    return bounds[:-1], bounds[1:] - 1
+
+
 def _number_checks(values: Packed) -> dict[str, Array]:
-    """By check, the values that pass it, ascending."""
+    """By check, the values that pass it."""
     data = values.data
     is_digit = _is_digit(data)
     if not len((numbers := _find_numbers(data, is_digit)).starts):

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pytest
 
@@ -42,11 +43,11 @@ def test_contact_details_inside_text_or_json_are_personal(db):
         note, is_rare = f"Order {rng.randrange(10**9)} left on 03-01-2024 12:30", i % 40 == 0
         return (
             note + f", write to jo{i}@firma.de." * is_rare,
-            note + ", ring 030 1234567 first" * is_rare,
-            note + f", paid with {card(rng)}" * is_rare,
+            note + rng.choice([", ring 030 1234567", " on 212-555-0187 212-555-0114"]) * is_rare,
+            note + f", paid with {' '.join(re.findall('....', card(rng)))} 12/26" * is_rare,
             json.dumps({"id": i, "phone": str(rng.randrange(10**9, 10**10))}),
             note,
-            f"Parcel 4{rng.randrange(10**15):015} of logo@2x.png, ISBN 0-306-40615-2, lodash@4.17",
+            f"Parcel 4{rng.randrange(10**15):015} of logo@2x.png, ISBN 0-306-40615-2, git@a.org",
             json.dumps(
                 {"hotel": rng.randrange(10**9), "at": 1_700_000_000 + i, "y": "+40.7127753"}
             ),
@@ -75,6 +76,16 @@ def test_a_name_does_not_overrule_the_values(duck):
         "other",
         "email",
     ]
+
+
+def test_digits_that_pass_no_check_are_not_personal(duck):
+    rng = random.Random(0)
+    patterns = "4" + "#" * 15, "5#########", "7########", "1##-####-##", "1.#.##.###"
+    rows = [
+        [re.sub("#", lambda _: rng.choice("0123456789"), p) for p in patterns] for _ in range(99)
+    ]
+    duck.create("t", "c1 bigint, c2 bigint, c3 bigint, c4 text, c5 text", rows)
+    assert {(row[1], row[3]) for row in classified(duck, "t")} == {("other", False)}
 
 
 def test_an_empty_table_goes_by_its_names(db):

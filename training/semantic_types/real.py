@@ -88,7 +88,7 @@ def _label_of_numbers(name: str, numbers: list[float], asks_for_none: bool) -> s
     if name in ("sex", "gender"):
         return "gender"
     if set(numbers) <= {0, 1}:
-        return ""  # a flag, or a count that is never more
+        return "flag" if len(numbers) == 2 else ""
     if 1700 < min(numbers) <= max(numbers) < 2030:
         return "year" if "year" in name or "yr" in name else ""
     if name in ("lat", "latitude"):

@@ -2,6 +2,7 @@
 
 import gettext
 import random
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -133,6 +134,13 @@ def english_words(count: int) -> list[str]:
 
 def passwords() -> list[str]:
     return FREQUENCY_LISTS["passwords"]
+
+
+def without_accents(text: str) -> str:
+    decomposed = unicodedata.normalize("NFD", text)
+    return unicodedata.normalize(
+        "NFC", "".join(c for c in decomposed if not 0x300 <= ord(c) < 0x370)
+    )
 
 
 def some_locale(rng: random.Random) -> str:

@@ -10,8 +10,8 @@ from attrudf.semantic_types.built_in import OTHER, TYPES
 from attrudf.semantic_types.name_features import sections
 from attrudf.signature import Kind, Texts
 from training.semantic_types import sources, words
+from training.semantic_types.sources import without_accents
 from training.semantic_types.values import Dice, Draw, draw_of, random_key
-from training.semantic_types.word_lists import without_accents
 from training.tables import RawColumn, RawTable
 
 # Columns that stand side by side, each with its chance.
@@ -65,12 +65,14 @@ _VAGUENESS = {
     "url": (0.15, 0.3), "bank_account": (0.04, 0.3), "time_of_day": (0.15, 0.7),
 }  # fmt: skip
 _USUAL_VAGUENESS = 0.05, 0.12
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?(e[-+]\d+)?|NaN|Infinity")
 _KINDS = {
     Kind.NUMBER: _NUMBER,
     Kind.DATE: re.compile(r"\d{4}-\d\d-\d\d( [\d:.]+)?"),
     Kind.TIME: re.compile(r"\d\d:\d\d:\d\d"),
     Kind.BOOLEAN: re.compile("true|false"),
+    Kind.BINARY: re.compile(r"\\x\w*"),
+    Kind.INTERVAL: re.compile(r"\d+ days?( [\d:]+)?"),
     Kind.NESTED: re.compile(r'\[("\w+"(, )?)*\]'),
 }
 _MOST_DRAWS = 700

@@ -26,8 +26,7 @@ from stdnum.util import get_cc_module
 from attrudf.semantic_types.built_in import OTHER
 from training.semantic_types import sources, words
 from training.semantic_types.real import real_values
-from training.semantic_types.sources import faked, listed
-from training.semantic_types.word_lists import without_accents
+from training.semantic_types.sources import faked, listed, without_accents
 
 Draw = Callable[[], str]
 HEX = "0123456789abcdef"
@@ -309,7 +308,7 @@ def password(d: Dice) -> Draw:
     return d.one(
         *[lambda: salted.format(d.letters(86, plain + "./"))] * 3,
         *[d.mostly_first(sources.passwords())] * 2,
-        lambda: d.randbytes(size).hex(),
+        d.one(*[lambda: d.randbytes(size).hex()] * 4, lambda: "\\x" + d.randbytes(size).hex()),
         lambda: base64.b64encode(d.randbytes(size)).decode(),
         lambda: d.letters(length, plain + "!@#$%^&*_"),
         lambda: d.letters(d.randint(8, 12), plain),
@@ -321,14 +320,14 @@ def password(d: Dice) -> Draw:
 def card_number(d: Dice) -> Draw:
     issuers = ["4" + "#" * 14, "51" + "#" * 13, "55" + "#" * 13, "37" + "#" * 12, "6011" + "#" * 11]
     issuers = d.one(issuers[:1], issuers[:3], issuers)
-    separator, is_valid = d.one("", "", "", " ", "-"), d.chance(0.85)
+    separator, is_valid = d.one("", "", "", " ", "-"), d.chance(0.95)
 
     def draw() -> str:
         start = d.filled(d.choice(issuers))
         return _in_fours(start + (luhn.calc_check_digit(start) if is_valid else "0"), separator)
 
     masked = d.form("************####", "XXXX-XXXX-XXXX-####", "4#####******####")
-    if d.chance(0.08):  # made up, as in a copy for testing
+    if d.chance(0.06):  # made up, as in a copy for testing
         return d.form("%" + "#" * d.randint(12, 15))
     return d.one(*[draw] * 7, *[d.among(faked("en_US", "credit_card_number"))] * 2, masked)
 
@@ -339,7 +338,11 @@ def bank_account(d: Dice) -> Draw:
     chosen = d.sample(countries, d.one(1, 1, len(countries)))
     ibans = d.mixed([d.among(faked(locale, "iban")) for locale in chosen])
     domestic = d.form(
-        "########", "##########", "%#######|%#########|%###########", "##-####-#######"
+        "########",
+        "##########",
+        "%#######|%#########|%###########",
+        "##-####-#######",
+        "%" + "#" * d.randint(8, 19),
     )
     return d.one(
         *[ibans] * 4, _changed(ibans, iban.format), lambda: ibans()[4:], domestic, domestic
@@ -350,10 +353,13 @@ def bank_account(d: Dice) -> Draw:
 def ip_address(d: Dice) -> Draw:
     patterns = (
         *["{n}.{n}.{n}.{n}"] * 5, "192.168.#.{n}", "10.{n}.{n}.{n}", "{v6}", "10.{n}.{n}.0/24",
-        "172.16.#.{n}/2#", "{n}.{n}.{n}.{n}|{v6}", "2001:db8::%#", "127.0.0.1|10.0.#.{n}",
+        "172.16.#.{n}/2#", "{n}.{n}.{n}.{n}|{v6}", "2001:db8::%#|fe80::{x}:{x}|::1",
+        "127.0.0.1|10.0.#.{n}",
     )  # fmt: skip
     byte = d.among([str(number) for number in range(256)])
-    return d.form(*patterns, n=byte, v6=d.among(faked("en_US", "ipv6")))
+    return d.form(
+        *patterns, n=byte, x=lambda: d.letters(4, HEX), v6=d.among(faked("en_US", "ipv6"))
+    )
 
 
 @makes("street_address")
@@ -665,12 +671,12 @@ def media_type(d: Dice) -> Draw:
 _DAYS = (
     *["%Y-%m-%d"] * 14, *["%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%Y%m%d", "%Y%m%d", "%-m/%-d/%Y"] * 2,
     "%d-%b-%y", "%d-%b-%Y", "%B %-d, %Y", "%-d %B %Y", "%Y/%m/%d", "%-m/%-d/%y", "%d-%m-%Y",
-    *["%Y-%m-%d 00:00:00"] * 3, "%Y-%m-%dT00:00:00Z", "%Y年%m月%d日",
+    *["%Y-%m-%d 00:00:00"] * 3, "%Y-%m-%dT00:00:00Z", "%Y年%m月%d日", "%d%m%Y",
 )  # fmt: skip
 _MOMENTS = (
     *["%Y-%m-%d %H:%M:%S"] * 6, *["%Y-%m-%d %H:%M:%S.%f"] * 3, "%Y-%m-%dT%H:%M:%SZ", "%Y%m%d%H%M%S",
     "%Y-%m-%dT%H:%M:%S+02:00", "%-m/%-d/%Y %-I:%M %p", "%d.%m.%Y %H:%M",
-    "%a, %d %b %Y %H:%M:%S GMT", "seconds", "seconds", "seconds", "milliseconds", "%Y-%m",
+    "%a, %d %b %Y %H:%M:%S GMT", *["seconds"] * 3, *["milliseconds"] * 2, "%Y-%m",
 )  # fmt: skip
 _EPOCH = datetime(1970, 1, 1)
 
@@ -746,10 +752,39 @@ def random_key(d: Dice) -> Draw:
     return lambda: case(start + d.letters(length - len(start), alphabet))
 
 
-@makes(OTHER, 1.5)
+@makes(OTHER, 6)
 def long_id(d: Dice) -> Draw:
+    """Far more of them than of cards or accounts, so that digits alone make nothing personal."""
+    if d.chance(0.6):
+        return d.form(
+            d.one("%", "%", "%", "4", "#") + "#" * d.one(7, 8, 8, 9, 9, 10, 11, 13, 15, 15)
+        )
     known = d.filled("%" + "#" * d.randrange(4))
     return d.form(d.one("%", known, known, "0", "000") + "#" * d.randint(4, 17))
+
+
+@makes(OTHER, 3.5)
+def grouped_digits(d: Dice) -> Draw:
+    count = d.one(2, 3, 3, 4)
+    if d.chance(0.25):  # versions
+        parts = "%", "#", "0", "1", "%#", "%##", "%###"
+        return d.form(".".join(d.choices(parts, k=max(count, 3))))
+    if d.chance(0.3):  # as long as a social security number, or led by a year
+        near = "%##-####-##", "%###-##-###", "%#-####-###", "%##-###-###", "%###-###-##"
+        return d.form(*near, "20##-#####", "202#-######", "2019/####", "202#-00###")
+    groups = [d.one("%", "#", d.digits(2)) + "#" * d.randint(0, 5) for _ in range(count)]
+    return d.form(d.one("-", "-", "-", ".", " ", "/").join(groups))
+
+
+@makes(OTHER, 0.5)
+def unusual_type(d: Dice) -> Draw:
+    size = d.one(4, 8, 16, 20, 300)
+    return d.one(
+        lambda: "\\x" + d.randbytes(d.randint(size // 2, size)).hex(),
+        lambda: "\\x" + d.randbytes(size).hex(),
+        d.form("%# days|% days 0#:00:00", "0#:%#:00|1 day"),
+        d.form("%.###e-0%|0.####|%e+2#", "#.##|NaN|Infinity|%e+30#"),
+    )
 
 
 @makes(OTHER, 5)

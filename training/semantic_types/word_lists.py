@@ -3,7 +3,6 @@
 Fit the model again afterwards.
 """
 
-import unicodedata
 import zoneinfo
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -23,7 +22,7 @@ from attrudf.signature.meanings import read_meanings
 from attrudf.signature.patterns import Words
 from attrudf.signature.spans import Packed
 from training.semantic_types import sources, words
-from training.semantic_types.sources import LOCALES, faked, listed
+from training.semantic_types.sources import LOCALES, faked, listed, without_accents
 
 _CITIES, _LARGE_CITIES, _CITIES_IN_ALL_LANGUAGES = 60_000, 4000, 500
 _SURNAMES, _COMMON_SURNAMES = 40_000, 1500
@@ -132,13 +131,6 @@ _ONLY_BY_WORD = {
     "initial": "abcdefghijklmnopqrstuvwxyz",
     "number": [str(number) for number in range(10_000)],
 }
-
-
-def without_accents(text: str) -> str:
-    decomposed = unicodedata.normalize("NFD", text)
-    return unicodedata.normalize(
-        "NFC", "".join(c for c in decomposed if not 0x300 <= ord(c) < 0x370)
-    )
 
 
 def _packed(entries: Iterable[str]) -> Packed:
