@@ -39,7 +39,7 @@ def share_of_profiling(label: str, files: list[Path]) -> None:
     """Profiles new copies of the tables with classifying and, in turn, without."""
     stand_ins = {CLASSIFYING[0]: lambda *arguments: np.zeros((arguments[-1], len(CHECKS)), int)}
     seconds: dict[bool, list[float]] = {True: [], False: []}
-    for classifies in (True, False) * 4:
+    for classifies in (True, False) * 3:
         with attrudf.connect() as connection, ExitStack() as patches:
             load(connection, files)
             for name in () if classifies else CLASSIFYING:

@@ -39,8 +39,7 @@ def _classify(profiles: Sequence[TableProfile]) -> list[Classification]:
     names = name_features([own.column.name for own in columns], [c.table.name for c in columns])
     by_values, by_names = logs_of_values(features, model), logs_of_names(names, model)
     both = weighed(by_values, by_names, [len(own.columns) for own in profiles], model)
-    # With no values, only a name that leaves no doubt makes a column personal.
-    is_guess = ~features.has_values[:, None] & _IS_PERSONAL & ~asked_for(names)
+    is_guess = _unfounded(features, names)
     both[:, TYPES.index(OTHER)] += (both * is_guess).sum(axis=1)
     both[is_guess] = 0
     # A column of first or last names is personal, even if neither is likelier than `other`.
@@ -50,6 +49,14 @@ def _classify(profiles: Sequence[TableProfile]) -> list[Classification]:
     return [
         _explained(own.signature, features, place, *rest) for place, (own, *rest) in enumerate(rows)
     ]
+
+
+def _unfounded(features: ValueFeatures, names: Array) -> Array:
+    """For each column, the personal types that only its name could show, and does not."""
+    is_asked = asked_for(names)
+    is_hinted = is_asked | asked_for(names, "weak head") | asked_for(names, "elsewhere")
+    is_empty, is_bare = ~features.has_values[:, None], features.are_bare_numbers()[:, None]
+    return _IS_PERSONAL & ((is_empty & ~is_asked) | (is_bare & ~is_hinted))
 
 
 def _explained(

@@ -14,6 +14,7 @@ from attrudf.signature.sketches import SPELLING_BITS
 
 MISSING = "missing"  # the list of what people write for NULL
 _LOOKED_UP = 128  # of each sketch; more would change a share by a few points at most
+_OF_ANY_NUMBER = "checked", "number", "card_like"  # checks that ordinary ids pass
 _MANY = 500  # rows or values, beyond which more say no more
 _YEARS = np.array([1000, 1700, 1880, 1915, 1940, 1960, 1975, 1990, 2000, 2008, 2016, 2031, 2101])
 _EPOCH_SECONDS = np.array([3e8, 6.3e8, 9.4e8, 1.26e9, 1.6e9, 1.95e9, 2.2e9])
@@ -38,6 +39,14 @@ class ValueFeatures(NamedTuple):
 
     def names(self) -> tuple[str, ...]:
         return tuple(f"{name} {block.shape[1]}" for name, block in self.blocks.items())
+
+    def are_bare_numbers(self) -> Array:
+        """For each column, whether it has whole numbers that are known to pass no check."""
+        checks = self.blocks["checks"]
+        telling = [i for i, name in enumerate(CHECKS) if name not in _OF_ANY_NUMBER]
+        is_whole = self.blocks["forms"][:, Form.INTEGER] > 0.9
+        is_checked = checks[:, CHECKS.index("checked")] > 0
+        return is_whole & is_checked & (checks[:, telling].max(axis=1) < 0.5)
 
     def checks(self, place: int) -> dict[str, float]:
         """The share of a column's values that pass each check."""

@@ -80,7 +80,7 @@ def test_a_name_does_not_overrule_the_values(duck):
 
 def test_digits_that_pass_no_check_are_not_personal(duck):
     rng = random.Random(0)
-    patterns = "4" + "#" * 15, "5#########", "7########", "1##-####-##", "1.#.##.###"
+    patterns = "4" + "#" * 15, "5#########", "1" + "#" * 18, "1##-####-##", "1.#.##.###"
     rows = [
         [re.sub("#", lambda _: rng.choice("0123456789"), p) for p in patterns] for _ in range(99)
     ]
