@@ -8,8 +8,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
+from attrudf import __version__
 from attrudf.catalog.baselines import notice_changes
 from attrudf.catalog.catalog import Catalog
+from attrudf.catalog.changes import digest
 from attrudf.catalog.exact_results import StoredResults
 from attrudf.catalog.links import (
     LinkNotes,
@@ -34,12 +36,14 @@ from attrudf.dependencies.keys import (
 from attrudf.dependencies.queries import is_compared_as_declared
 from attrudf.dependencies.search import LinkSearch, declared_links, needs_probe, untested_link
 from attrudf.dependencies.values import Values, ValueType, element_of
+from attrudf.engines import Note, Place
 from attrudf.errors import QueryFailed
 from attrudf.models import shipped_model
 from attrudf.names import Dialect
 from attrudf.signature import Kind
 from attrudf.tables import Column, Table
 
+_COMPLETED = "completed verification"  # a kind of note
 _SECONDS_BETWEEN_COMMITS = 1.0
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
 _COMPOSITE_TRIES = 6  # counts of one table
@@ -63,6 +67,7 @@ class Verification:
         self._versions: dict[str, str | None] = {}  # of the tables that have been refreshed
         self._unreadable: set[str] = set()
         self._retested: set[str] = set()
+        self._tried: set[Ends] = set()
         self._type_lists: dict[str, dict[str, str]] = {}  # by table id
         self._last_commit = time.monotonic()
 
@@ -73,7 +78,8 @@ class Verification:
             self._refresh(unrefreshed)
             self._test_keys()
             self._read_joins()
-            unrefreshed = self._test_links() or self._test_watched()
+            if not (unrefreshed := self._linked_elsewhere()) and not self._is_as_left():
+                unrefreshed = self._test_links() or self._test_watched()
             self._stored.save()
             self._retested |= self._stored.retested
             if not unrefreshed:
@@ -83,6 +89,38 @@ class Verification:
         notice_changes(self._catalog, self._tables)  # some may have been profiled again
         keys, links = find_keys_and_links(self._catalog)
         watchlist(self._catalog).update([*keys, *links], self._results, self._own)
+        if self._tried and self._tried <= self._results.inclusions.keys():
+            self._catalog.store.save_notes(self._completion())
+
+    def _linked_elsewhere(self) -> list[Table]:
+        """The tables that earlier tests joined with ours, and that have not been refreshed."""
+        results = self._results
+        tests = [
+            {own.table_id for own in ends} | results.in_copies.get(ends, {}).keys()
+            for ends in results.inclusions
+        ]
+        ids = {i for tables in tests if tables & self._own for i in tables}
+        return [self._profiles[i].table for i in sorted(ids - self._versions.keys())]
+
+    def _completion(self) -> list[Note]:
+        """A note that no link is left to test, for as long as all that the search sees is so."""
+        watched, results = watchlist(self._catalog), self._results
+        seen = (
+            [(own.table, own.fingerprint) for own in self._profiles.values()],
+            [*results.counts, *results.inclusions, *results.extracts],
+            map(sorted, results.joins),
+            rejected_pairs(self._catalog),
+            [link.addresses for link in watched.lasting_links()],
+            [key.address for key in watched.lasting_keys()],
+        )
+        state = digest(__version__, [sorted(map(repr, part)) for part in seen])
+        places = [Place(t.id, (t.columns[0].id,)) for t in self._tables if t.columns][:1]
+        return [Note(_COMPLETED, digest(sorted(self._own)), (place,), state) for place in places]
+
+    def _is_as_left(self) -> bool:
+        """Searching for links is most of the work of verifying tables that have not changed."""
+        stored = self._catalog.store.notes(_COMPLETED)
+        return bool(stored) and any(note in stored for note in self._completion())
 
     def _refresh(self, tables: Sequence[Table]) -> None:
         catalog = self._catalog
@@ -242,6 +280,7 @@ class Verification:
         self, links: list[Link], candidates: dict[Link, Candidate], search: LinkSearch
     ) -> None:
         inclusions = self._results.inclusions
+        self._tried.update(link.addresses for link in links)
         new = {link for link in links if link.addresses not in inclusions}
         self._tester.probe_links(
             [k for k, own in candidates.items() if k in new and needs_probe(own)]

@@ -3,6 +3,7 @@
 import pytest
 
 from attrudf.catalog import links as stored_links
+from attrudf.catalog.verification import Verification
 from tests.dependencies.schemas import fill, verify
 
 ROWS = """
@@ -29,6 +30,18 @@ def test_the_views_need_no_signature(db):
     spoil_signatures(db)
     assert db.rows(ROWS) == [LINK]
     assert db.rows("SELECT * FROM key_candidates") == keys != []
+
+
+def test_only_a_change_makes_verification_search_again(duck, monkeypatch):
+    make_shop(duck)
+    verify(duck)
+    searches, search = [], Verification._search
+    monkeypatch.setattr(Verification, "_search", lambda own: searches.append(1) or search(own))
+    verify(duck)
+    assert not searches and duck.rows(ROWS) == [LINK]
+    duck.execute("UPDATE orders SET customer_id = 999 WHERE order_id = 5001")
+    verify(duck)
+    assert searches and duck.rows(ROWS) == [(*LINK[:3], "has_orphans", 1)]
 
 
 def test_a_catalog_without_stored_links_gives_the_same(db):
