@@ -12,6 +12,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        engine = item.callspec.params.get("db") if hasattr(item, "callspec") else None
+        used = {engine, *item.fixturenames}
+        if "duck" in used and not used & {"postgres", "server"}:
+            item.add_marker("duckdb_only")
+
+
 @pytest.fixture(scope="session")
 def server():
     with postgres_server() as running:
