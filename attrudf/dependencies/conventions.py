@@ -22,6 +22,7 @@ from attrudf.tables import Column, Table, TableProfile
 _ROUGHLY_UNIQUE = 0.7  # below what counts as nearly unique, since distinct counts are estimates
 _VERSIONED_UNIQUE = 0.2
 _LEAST_STANDARD_TABLES = 3
+_ALL_OF_A_NAME = 0.95
 _ANY_THING = ("", "object", "record", "row", "entity", "item")
 _LISTS_OF_TABLES = ("contenttype", "objecttype", "entitytype", "table")
 _VALIDITY_WORDS = frozenset(("deleted", "removed", "discarded", "archived", "current", "valid"))
@@ -101,6 +102,8 @@ class Layout:
         name, position = self.names[column.id], self.positions[column.id]
         if not name.says_key or name.whole in ("id", "key", "code", "number"):
             return None
+        if not self._type_columns or self.names_itself(column.id) >= _ALL_OF_A_NAME:
+            return None  # party_type says what a party is, and not where party_id leads
         for place, other, own in self._type_columns:
             if other is not column:
                 is_near = abs(place - position) <= 2 or own.stem in _LISTS_OF_TABLES

@@ -40,6 +40,7 @@ _FEW_ROWS = 20
 _MANY_ROWS = 500_000
 _OPEN_CONFIDENCE, _CONFIDENCE_OF_A_PART = 0.3, 0.1
 _DAMAGED_CONFIDENCE = 0.6
+_LITTLE_LUCK = 0.1
 _COPIED_VALUES = 0.2  # how far the distinct counts of a key and of its copied label may differ
 
 
@@ -351,12 +352,17 @@ def _is_end_of_edge(key: Values) -> bool:
 
 
 def _is_damaged(ranking: Described) -> Array:
-    """Links such as orders.customer_id to the key of customers, with a third of orphans or more."""
-    features = ranking.features
+    """Links such as orders.customer_id to the key of customers, with a third of orphans or more.
+
+    With fewer, it is enough to have the key's own name and many values that are no luck.
+    """
+    features, shares = ranking.features, ranking.containments[:, 0]
     is_plain = (features["name_of_table"] > 0.9) & (features["name_says_key"] > 0)
-    is_plain &= (features["parent_is_first_key"] > 0) & (features["name_of_own_table"] == 0)
-    is_plain &= (features["is_composite"] == 0) & (features["child_is_few"] <= 0.1)
-    return is_plain & (ranking.containments[:, 0] < 0.7) & ~ranking.is_refuted
+    is_plain &= (features["name_of_own_table"] == 0) & (features["child_is_few"] <= 0.1)
+    is_same = (features["name_is_same"] > 0) & (features["child_is_unique"] == 0)
+    is_same &= (features["chance"] < 0.1) & (features["child_is_few"] <= 0.01) & (shares < 1)
+    is_to_key = (features["parent_is_first_key"] > 0) & (features["is_composite"] == 0)
+    return np.where(shares < 0.7, is_plain, is_same) & is_to_key & ~ranking.is_refuted
 
 
 def untested_link(candidate: Candidate) -> Link:
@@ -417,7 +423,8 @@ def _with_parts_implied(
 def _with_conditions_settled(chosen: dict[Candidate, float]) -> dict[Candidate, float]:
     """A column keeps its links with conditions if it is polymorphic, and the others if not.
 
-    It is if a value of its type column names the parent, or if the parents differ.
+    It is if a value of its type column names the parent, or if the parents differ. It is not if
+    the table that the column itself names serves for all types.
     """
     parents = defaultdict(set)
     polymorphic = set()
@@ -429,6 +436,13 @@ def _with_conditions_settled(chosen: dict[Candidate, float]) -> dict[Candidate, 
             is_named = is_renamed and names_of(own.child, own.parent).with_table >= TELLING_MENTION
             if is_named or len(parents[column]) > 1:
                 polymorphic.add(column)
+    for own, confidence in chosen.items():
+        column, overlap = own.child.address[:2], own.overlaps[0]
+        is_named = own.names.with_table >= PLAIN_MENTION and confidence >= SUGGESTED
+        if column in polymorphic and is_named and not (own.child.condition or own.is_composite):
+            holds = overlap.value_share == 1 and overlap.luck + overlap.doubt < _LITTLE_LUCK
+            if holds or parents[column] == {own.key.table.id}:
+                polymorphic.remove(column)
     return {
         own: confidence
         for own, confidence in chosen.items()

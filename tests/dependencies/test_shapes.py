@@ -265,6 +265,30 @@ def test_many_tables_of_lines_do_not_crowd_out_a_composite_key(duck):
     assert "remark.zolz_id+line_number > zolz_line.zolz_id+line_number" in links(duck)
 
 
+def test_a_keys_own_name_outweighs_many_orphans(duck):
+    fill(duck, "planes", 3000, f"'N' || (7 * i) || 'UA' AS tailnum, {pick(300)} AS seats")
+    fill(
+        duck,
+        "flights",
+        20000,
+        f"{pick(12)} AS month, 'N' || (7 * {pick(3700, 1)}) || 'UA' AS tailnum",
+    )
+    verify(duck)
+    assert statuses(duck) == {"flights.tailnum > planes.tailnum": "has_orphans"}
+
+
+def test_types_that_are_named_like_tables_split_neither_a_key_nor_a_named_link(duck):
+    kind = "CASE WHEN {} <= 40 THEN 'PERSON' ELSE 'FIRM' END AS party_type"
+    fill(duck, "party", 90, f"md5('p' || i) AS party_id, {kind.format('i')}")
+    fill(duck, "person", 40, "md5('p' || i) AS party_id, 'name ' || md5(i::text) AS name")
+    fill(duck, "bill", 400, f"i AS id, md5('p' || {pick(90)}) AS party_id, {kind.format(pick(90))}")
+    verify(duck)
+    assert {name: link.condition for name, link in links(duck).items()} == {
+        "person.party_id > party.party_id": None,
+        "bill.party_id > party.party_id": None,
+    }
+
+
 def test_one_long_key_needs_no_name(duck):
     fill(duck, "ledger", 400, "md5('l' || i) AS ledger_id, 'name ' || md5(i::text) AS name")
     fill(duck, "bank", 3, "md5('b' || i) AS bank_id, md5('l7') AS fee_acct")
