@@ -29,6 +29,7 @@ CLASSIFYING = (
 
 
 def load(connection: duckdb.DuckDBPyConnection, files: list[Path], limit: str = "") -> list[str]:
+    connection.execute("SET enable_progress_bar = false")
     names = [f"{file.parent.name}_{file.stem}" for file in files]
     for name, file in zip(names, files, strict=True):
         connection.execute(f"CREATE TABLE {identifier(name)} AS FROM {literal(str(file))} {limit}")

@@ -117,6 +117,11 @@ class Imports:
             name = self._store.storable(name)
             for column in table["columns"]:
                 column["name"] = self._store.storable(column["name"])
+                if found := column["semantic_type"]:
+                    column["semantic_type"] = found._replace(
+                        semantic_type=self._store.storable(found.semantic_type),
+                        evidence=self._store.storable(found.evidence),
+                    )
             table_id = IMPORTED_ID_PREFIX + reference(source_name, name)
             signatures = [column.pop("signature") for column in table["columns"]]
             figures = [column.pop("figures") for column in table["columns"]]

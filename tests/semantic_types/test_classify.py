@@ -2,11 +2,14 @@ import json
 import random
 import re
 
+import psycopg
 import pytest
 
 from attrudf.catalog import semantic_types as stored
 from attrudf.names import literal
 from attrudf.semantic_types import PERSONAL
+from tests.databases import Database
+from tests.fixtures import HOME
 from tests.semantic_types.people import TYPES, card, make_people
 
 FIELDS = "column_name, semantic_type, confidence, is_personal, evidence"
@@ -136,6 +139,23 @@ def test_a_damaged_type_in_a_document_is_refused(duck):
     document["tables"][0]["columns"][0]["semantic_type"][1] = "sure"
     with duck.raises("'semantic_type' is damaged"):
         duck.execute(f"FROM import_signatures({literal(json.dumps(document))}, 'far')")
+
+
+def test_an_export_of_release_0_1_0_is_classified_by_its_signatures(duck):
+    document = (HOME / "0.1.0" / "export.json").read_text(encoding="utf-8")
+    duck.execute(f"FROM import_signatures({literal(document)}, 'old')")
+    found = {row[0]: (row[1], row[3]) for row in classified(duck, "old.customers")}
+    assert found["email"] == ("email", True) and found["customer_id"] == ("other", False)
+
+
+def test_a_learnt_type_reaches_a_database_whose_encoding_lacks_its_name(duck, new_database):
+    make_policies(duck)
+    duck.execute("FROM learn_semantic_type('北', ['policies.secret'])")
+    document = duck.value("FROM export_signatures(['policies'])")
+    conninfo = new_database("ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    with psycopg.connect(conninfo, autocommit=True) as connection:
+        connection.execute("SELECT * FROM import_signatures(%s, 'far')", [document])
+        assert classified(Database(connection), "far.policies")[0].semantic_type == "U+5317"
 
 
 def make_policies(db):
