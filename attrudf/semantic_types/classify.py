@@ -12,6 +12,7 @@ from attrudf.semantic_types.networks import MODEL, logs_of_names, logs_of_values
 from attrudf.semantic_types.value_features import ValueFeatures, value_features
 from attrudf.semantic_types.word_lists import shipped_lists
 from attrudf.signature import Array, Signature
+from attrudf.signature.texts import MAX_VALUE_BYTES
 from attrudf.tables import Classification, TableProfile
 
 _IS_PERSONAL = np.isin(TYPES, list(PERSONAL))
@@ -84,6 +85,8 @@ def _explained(
         rival = max((i for i in np.argsort(both)[-2:] if i != best), key=both.__getitem__)
         reasons += [f"or else {TYPES[rival]}"] * bool(rival and both[rival] >= _TELLING)
     details = [] if semantic_type in PERSONAL else personal_details(signature)
+    if semantic_type not in PERSONAL and signature.longest >= MAX_VALUE_BYTES:
+        reasons.append(f"only the first {MAX_VALUE_BYTES:,} bytes of a value were read")
     return Classification(
         semantic_type=semantic_type,
         confidence=rounded(both[best]),

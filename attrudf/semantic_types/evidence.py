@@ -53,7 +53,7 @@ _WORDS = {
     },
     "job_title": {"job": "of the words are in known jobs"},
 }
-_RANGES = {
+_RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "date": {"seconds since 1970": (1e8, 5e9), "milliseconds since 1970": (1e11, 5e12)},
     "year": {"numbers that can be years": (1000, 2200)},
     "latitude": {"numbers between -90 and 90": (-90, 90)},
@@ -66,13 +66,15 @@ _KINDS = {
     Kind.BINARY: "binary values",
     Kind.NESTED: "nested values",
 }
-_FORMS = "whole numbers", "fractions", "dates", "times", "text with numbers", "text", "blank values"
+_FORMS = "whole numbers", "fractions", "dates", "times", "text with numbers", "text"
 
 
 def why_values_fit(
     semantic_type: str, signature: Signature, features: ValueFeatures, place: int
 ) -> list[str]:
     """At most one reason, the strongest."""
+    if signature.kind == Kind.BOOLEAN:
+        return [_KINDS[Kind.BOOLEAN]]
     for phrases, shares in (
         (_CHECKS, features.checks),
         (_VALUES, features.listed_values),
@@ -88,8 +90,6 @@ def why_values_fit(
 
 def _number_line(semantic_type: str, signature: Signature) -> list[str]:
     """It gives no least or greatest value, which a report must withhold."""
-    if semantic_type == "flag" and signature.kind == Kind.BOOLEAN:
-        return ["booleans"]
     low, high = signature.numbers.minimum, signature.numbers.maximum
     if not signature.numbers.total:
         return []
@@ -100,12 +100,14 @@ def _number_line(semantic_type: str, signature: Signature) -> list[str]:
 
 
 def why_no_type(signature: Signature) -> str:
-    values = _KINDS.get(signature.kind) or _FORMS[signature.tally("forms").argmax()]
+    # A column of numbers has text too, if it has NaN.
+    forms = signature.tally("forms")[: Form.DATE if signature.kind == Kind.NUMBER else Form.BLANK]
+    values = _KINDS.get(signature.kind) or _FORMS[forms.argmax()]
     return f"{values} of no known type"
 
 
 def personal_details(signature: Signature) -> list[str]:
-    """The e-mail addresses, phone and card numbers that a column has in or among its values."""
+    """The e-mail addresses and the phone, card and account numbers in a column's values."""
     rows = dict(zip(CHECKS, signature.checks.tolist(), strict=True))
     if not rows["checked"]:  # release 0.1.0 counted no more than the rows with an @
         signs = signature.shares("features")[FEATURE_NAMES.index("@")]
@@ -114,6 +116,7 @@ def personal_details(signature: Signature) -> list[str]:
     found = {
         "an e-mail address": rows["email"],
         "a phone number": rows["phone"] * (rows["phone"] >= least),
+        "an IBAN": rows["iban"] * (rows["iban"] >= least),
         # A tenth of any numbers pass the Luhn check.
         "a card number": rows["card"] * (least <= rows["card"] > rows["card_like"] / 2),
     }

@@ -55,7 +55,7 @@ CHECKS = (
     "luhn",
     "gtin",
     "isbn",
-    "iban",
+    "iban",  # anywhere in it, too
     *NATIONAL_SCHEMES,
     # Anywhere in the value:
     "email",
@@ -68,8 +68,19 @@ _FEWEST_DIGITS, _MOST_DIGITS = 7, 19
 _MARGIN = 16  # bytes before a number that may say what it is
 _PHONE_WORD = re.compile(rb"(?i)phon|mobil|fax|\b(tel|cell|call\b)")
 _ONLY_LETTERS = bytes.maketrans(b"0123456789_", b" " * 11)
+_ESCAPED_AT = int.from_bytes(b"%40", "little")  # as in a URL
 _GIT = int.from_bytes(b"git@", "little")
-_IBAN_BYTES = range(15, 43)  # with a space after every four
+# Each country with its length, from the IBAN registry as python-stdnum has it.
+_IBAN_COUNTRIES = """
+    AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27 DK18
+    DO28 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23
+    IQ23 IS26 IT27 JO30 KW30 KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27
+    MT31 MU30 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29 RO24 RS22 RU33 SA24 SC31 SD18 SE24 SI19
+    SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30
+"""
+_IBAN_LENGTHS = np.zeros((32, 32), np.intp)  # by the low bits of two letters, whatever their case
+for _country in _IBAN_COUNTRIES.split():
+    _IBAN_LENGTHS[ord(_country[0]) & 31, ord(_country[1]) & 31] = int(_country[2:])
 # The least and the greatest first four digits, and the lengths.
 _ISSUERS = (
     (4000, 4999, (16, 19)),  # Visa
@@ -103,7 +114,7 @@ def count_checks(
     passing = {"email": _with_email(values)}
     if len(chosen := _with_many_digits(values, may_hold_numbers)):
         texts = values.select(chosen)
-        found = _number_checks(texts) | {"iban": _ibans(texts)}
+        found = _number_checks(texts) | {"iban": _with_iban(texts)}
         passing |= {name: chosen[own] for name, own in found.items()}
     counts = np.zeros((width, len(CHECKS)), np.int64)
     firsts = columns.searchsorted(np.arange(width))
@@ -143,9 +154,12 @@ def _owners(values: Packed, positions: Array) -> Array:
 def _with_email(values: Packed) -> Array:
     """The values with x@host.yz in them. That leaves out logo@2x.png, pad@4.17 and git@."""
     data = values.data
-    if not len(signs := np.flatnonzero(data == ord("@"))):
+    if not len(signs := np.flatnonzero((data == ord("@")) | (data == ord("%")))):
         return signs
-    signs = signs[_ENDS_A_MAILBOX[data[signs - 1]] & ~_ENDS_A_HOST[data[signs + 1]]]
+    is_escaped = blocks_at(data, signs) & 0xFFFFFF == _ESCAPED_AT
+    is_sign = (is_escaped | (data[signs] == ord("@"))) & _ENDS_A_MAILBOX[data[signs - 1]]
+    signs = (signs + 2 * is_escaped)[is_sign]
+    signs = signs[~_ENDS_A_HOST[data[signs + 1]]]
     signs = signs[_IS_LETTER[data[signs + 1]] | (data[signs + 2] != ord("x"))]
     signs = signs[blocks_at(data, (signs - 3).clip(0)).astype("<u4") != _GIT]
     dots, moving = signs + 1, np.arange(len(signs))
@@ -158,15 +172,20 @@ def _with_email(values: Packed) -> Array:
     return _owners(values, signs[has_domain])
 
 
-def _ibans(values: Packed) -> Array:
-    data, lengths = values.data, values.lengths
-    chosen = np.flatnonzero((lengths >= _IBAN_BYTES.start) & (lengths < _IBAN_BYTES.stop))
-    for place, is_letter in enumerate((True, True, False, False)):
-        own = data[values.starts[chosen] + place]
-        chosen = chosen[_IS_ALPHANUMERIC[own] & (_IS_LETTER[own] == is_letter)]
-    if not len(chosen):
+def _with_iban(values: Packed) -> Array:
+    """Written in one piece, or in fours."""
+    data = values.data
+    is_digit = _is_digit(data)
+    starts = np.flatnonzero((data[1:-2] >= ord("A")) & is_digit[2:-1] & is_digit[3:])
+    lengths = _IBAN_LENGTHS[data[starts] & 31, data[starts + 1] & 31]
+    lengths = lengths + (lengths - 1) // 4 * (data[starts + 4] == ord(" "))
+    owners = _owners(values, starts)
+    fits = (lengths > 0) & (starts + lengths <= (values.starts + values.lengths)[owners])
+    fits &= _IS_LETTER[data[starts]] & ~_IS_ALPHANUMERIC[data[starts - 1]]
+    fits &= ~_IS_ALPHANUMERIC[data.take(starts + lengths, mode="clip")]
+    if not len(chosen := owners[fits]):
         return chosen
-    spelt = fixed_width(data, values.starts[chosen], lengths[chosen])
+    spelt = fixed_width(data, starts[fits], lengths[fits])
     letters = np.roll(spelt.view(np.uint8).reshape(len(chosen), -1), -4, axis=1)[:, ::-1]
     # A letter stands for two digits, from 10 to 35, and any other character for none.
     widths = _IS_ALPHANUMERIC[letters].astype(np.int8) + _IS_LETTER[letters]
@@ -237,6 +256,8 @@ def _number_checks(values: Packed) -> dict[str, Array]:
     is_american = (lengths == 10) & (groups == 3) & (first_group == 3) & (last_group == 4)
     is_domestic = has_zero & (lengths >= 10) & (lengths <= 12) & (groups > 1) & (first_group > 1)
     is_domestic &= (first_group <= 5) & (last_group > 1)
+    # 03.05.2021 14 starts with a date, and 06.12.34.56.78 does not.
+    is_domestic &= (first_group != 2) | is_digit[starts + 5] | ~is_digit[starts + 8]
     is_foreign = (before == ord("+")) & (lengths >= 9) & (lengths <= 15) & ~has_zero
     is_foreign &= (groups != 2) | (data[starts + first_group] != ord("."))  # not +40.7127753
     is_dialled = is_american | is_domestic | is_foreign

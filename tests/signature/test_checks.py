@@ -46,9 +46,21 @@ def test_national_ids_pass_their_check_and_fail_it_once_changed(duck):
         assert checks(duck, changed).get(name, 0) < 0.2, name
 
 
+def test_an_escaped_address_is_one_and_a_date_is_no_phone_number(duck):
+    assert checks(duck, ["https://a.org/?e=a.b%40gmx.de&x=1", "up 5%40 so. Far"])["email"] == 0.5
+    notes = [
+        "vom 03.05.2021 14 Uhr",
+        "am 03.05.2021 (12 Stk)",
+        "au 06.12.34.56.78",
+        "on 030 1234567",
+    ]
+    assert checks(duck, notes)["phone"] == 0.5
+
+
 def test_an_iban_passes_in_any_spelling(duck):
     known = "GB82WEST12345698765432", "NO9386011117947", "MT84MALT011000012345MTLCAST001S"
     assert all(map(iban.is_valid, known))
     spelt = [change(own) for own in known for change in (str, str.lower, iban.format)]
     assert checks(duck, spelt)["iban"] == 1
+    assert checks(duck, [f"Pay to {own}, please" for own in spelt])["iban"] == 1
     assert "iban" not in checks(duck, [own.replace("1", "2", 1) for own in spelt])
