@@ -10,6 +10,7 @@ from attrudf.data_types import without_labels
 from attrudf.errors import DamagedData, LimitExceeded
 from attrudf.figures import Figures
 from attrudf.names import NOT_TEXT
+from attrudf.semantic_types.built_in import identifies_people
 from attrudf.semantic_types.classify import rounded
 from attrudf.semantic_types.learnt import LearntType, classify_with
 from attrudf.signature import Signature, decode, encode, withhold
@@ -29,17 +30,18 @@ def write_document(
     *,
     with_values: bool = False,
 ) -> str:
-    """Unless `with_values`, it neither shows nor confirms a value that few rows hold."""
+    """Unless `with_values`, it neither shows nor confirms a rare value, or one person's."""
 
     def column(own: ColumnProfile, found: Classification) -> dict[str, Any]:
         signature, data_type = own.signature, own.column.data_type
+        if not with_values:
+            identifies = identifies_people(found.semantic_type, found.is_personal)
+            signature = withhold(signature, identifies_people=identifies)
         return {
             "name": own.column.name,
             "data_type": data_type if with_values else without_labels(data_type),
             "comment": own.column.comment,
-            "signature": base64.b64encode(
-                encode(signature if with_values else withhold(signature))
-            ).decode(),
+            "signature": base64.b64encode(encode(signature)).decode(),
             # Figures that come from the sketch would give away what `withhold` has rounded.
             "figures": own.counted and own.counted._asdict(),
             "semantic_type": found if with_values else _without_figures(found),

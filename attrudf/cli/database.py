@@ -53,6 +53,8 @@ class Database:
     is_copy: bool = False  # its tables were loaded into memory, and end with the command
     save: Callable[[], None] = lambda: None  # makes what was stored in the catalog last
     refusal: Error | None = None  # why nothing can be recorded here
+    # The schema and name of each table of which the role may read no column.
+    find_closed: Callable[[], Sequence[tuple[str, str]]] = lambda: ()
     is_complete: bool = True  # False once something could not be read
 
     @property
@@ -100,6 +102,12 @@ class Database:
                 "Check the name, and that you have USAGE on the schema and SELECT on its tables.",
             )
         return tables
+
+    def closed_tables(self, schemas: Sequence[str] = ()) -> list[str]:
+        """What `tables` leaves out because the role may not read it, as references."""
+        wanted = {parse_reference(schema)[-1] for schema in schemas}
+        closed = () if self.named else self.find_closed()
+        return [reference(*name) for name in closed if not wanted or name[0] in wanted]
 
     def profile(self, tables: list[Table], *, exact: bool = False, verify: bool = False) -> None:
         """Bring the tables' signatures up to date, and say what could not be read."""

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -45,6 +46,12 @@ _FACTS = f"""
             WHERE {IS_USERS_SCHEMA} AND has_schema_privilege(oid, 'USAGE') ORDER BY nspname
         )
 """
+_CLOSED_TABLES = f"""
+    SELECT nspname::text, relname::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE {IS_USERS_SCHEMA} AND relkind IN ('r', 'p', 'm', 'f') AND NOT relispartition
+        AND NOT (has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT'))
+    ORDER BY 1, 2
+"""
 
 
 @contextmanager
@@ -64,6 +71,7 @@ def _open(client: psycopg.Connection[Any], given: SourceArguments) -> Iterator[D
     source = PostgresSource(reader, reader.callers_search_path())
     ((name, role, lifetime, version, schemas),) = reader.query(_FACTS)
     described = name, list(map(reference, schemas)), list(given.words[1:])
+    find_closed = partial(reader.query, _CLOSED_TABLES)
     extensions_store = None
     if version and not given.catalog:
         if version != __version__:
@@ -74,7 +82,7 @@ def _open(client: psycopg.Connection[Any], given: SourceArguments) -> Iterator[D
         extensions_store = PostgresStore(writer)
         if writer.query("SHOW transaction_read_only") == [("off",)]:
             catalog = Catalog(source, TransientStore(extensions_store, source))
-            yield Database(catalog, *described, save=writer.commit)
+            yield Database(catalog, *described, save=writer.commit, find_closed=find_closed)
             writer.commit()
             return
         tell("This connection cannot write, so signatures are kept in a local catalog.")
@@ -83,7 +91,9 @@ def _open(client: psycopg.Connection[Any], given: SourceArguments) -> Iterator[D
         store = LocalStore(memory, source, owner, given.catalog, extensions_store)
         guarded = TransientStore(store, source)
         guarded.purge(store.notes(None))
-        database = Database(Catalog(source, guarded), *described, save=store.save)
+        database = Database(
+            Catalog(source, guarded), *described, save=store.save, find_closed=find_closed
+        )
         if extensions_store:
             database.refusal = PermissionDenied(
                 f"nothing can be recorded in {name}: this connection cannot write",

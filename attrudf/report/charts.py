@@ -6,14 +6,15 @@ A chart is `Parts`, for a column of a few values, or a `Histogram` of numbers, d
 import math
 import string
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 
-from attrudf.signature import Array, Form, Kind, Signature, Texts, compute_signatures
+from attrudf.signature import Array, Form, Kind, Signature, Texts, compute_signatures, withhold
+from attrudf.signature.histogram import Histogram as Numbers
 from attrudf.signature.meanings import date_text
-from attrudf.signature.model import LENGTH_BUCKETS
+from attrudf.signature.model import LENGTH_BUCKETS, TALLIES
 from attrudf.signature.texts import MAX_VALUE_BYTES
 from attrudf.signature.withholding import FREQUENT
 
@@ -24,6 +25,7 @@ _MOST = 0.9  # a column is called dates, say, if this share of its values are da
 _FEWEST_QUANTILES = 3  # most of the rows then lie between the first and the last
 _ENOUGH_TO_SHOW_A_STEP = 10  # numbers
 _MOST_STEPS = 10**6
+_ROWS_IN_A_SAFE_BAR = 4 * FREQUENT  # what is blurred would show as spikes in bars of fewer rows
 _EXACT_DIGITS = 15  # what a double holds
 _FORM_NAMES = {
     Form.INTEGER: "whole numbers",
@@ -34,6 +36,8 @@ _FORM_NAMES = {
     Form.BLANK: "blanks",
 }
 _READ_KINDS = {Kind.TEXT: "text", Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.TIME: "times"}
+_CODES = "bank_account", "barcode", "card_number", "national_id", "phone"  # digits, but no amounts
+_SECONDS_IN_A_YEAR = 365.2425 * 86_400
 _YES, _NO = ("true", "yes", "on", "t", "y", "1"), ("false", "no", "off", "f", "n", "0")
 
 
@@ -75,7 +79,7 @@ class _NumberLine:
 def reads_as(signature: Signature) -> str:
     """What the values are, whatever the column's type says."""
     if not signature.count:
-        return "nothing"
+        return "no values"
     if signature.kind not in _READ_KINDS:
         return f"{signature.kind.name.lower()} values"
     if not signature.has_tallies:  # they were withheld, and only the type is left to go by
@@ -87,14 +91,25 @@ def reads_as(signature: Signature) -> str:
         shares[Form.DECIMAL] += shares[Form.INTEGER]
         shares[Form.INTEGER] = 0
     most = Form(int(shares.argmax()))
-    return ("" if shares[most] >= _MOST else "mostly ") + _FORM_NAMES[most]
+    is_all = shares[most] >= _MOST if most == Form.TEXT else np.count_nonzero(shares) == 1
+    return "mostly " * (not is_all) + _FORM_NAMES[most]
 
 
 def chart(
-    shown: Signature, full: Signature, *, is_sample: bool = False
+    full: Signature,
+    semantic_type: str = "",
+    *,
+    with_values: bool,
+    identifies_people: bool = False,
+    is_sample: bool = False,
 ) -> Parts | Histogram | None:
-    """`shown` is `full` or its safe form. `full` only tells which of its numbers are made up."""
-    is_estimate = is_sample or shown.is_withheld
+    """Unless `with_values`, it is drawn from the signature's safe form."""
+    is_estimate = is_sample
+    if semantic_type in ("date", "birth_date") and (dates := _numbers_as_dates(full)):
+        is_estimate |= full.numbers.dropped_bits > 0
+        full = dates
+    shown = full if with_values else withhold(full, identifies_people=identifies_people)
+    is_estimate |= shown.is_withheld
     distinct = len(shown.values.all_counts)
     if not shown.has_tallies:  # all that is known is how many rows each value has
         has_parts = 0 < distinct <= _MOST_PARTS and not shown.looks_unique
@@ -102,6 +117,7 @@ def chart(
     forms = shown.shares("forms")
     numeric = forms[Form.INTEGER] + forms[Form.DECIMAL]
     is_ordered = max(numeric, forms[Form.DATE], forms[Form.TIME]) >= _MOST
+    is_ordered &= semantic_type not in _CODES
     if is_ordered and (found := _chart_of_numbers(shown, full, is_estimate)):
         return found
     is_cut_short = shown.longest >= MAX_VALUE_BYTES  # long values are told apart by their start
@@ -112,13 +128,38 @@ def chart(
     )
 
 
+def _numbers_as_dates(signature: Signature) -> Signature | None:
+    """With dates for numbers such as 20240131, or seconds or milliseconds since 1970."""
+    if signature.kind != Kind.NUMBER or signature.is_withheld or not signature.is_whole_numbers:
+        return None
+    low, high = signature.numbers.minimum, signature.numbers.maximum
+    numbers = np.mean(signature.numbers.bounds(), axis=0).clip(low, high)
+    if low >= 1e7 and high < 1e8:
+        year, month, day = (numbers // 10_000, numbers // 100 % 100, numbers % 100)
+        months = ((year - 1970) * 12 + month.clip(1, 12) - 1).astype("datetime64[M]")
+        days = months.astype("datetime64[D]").astype(int) + day.clip(1, 31).astype(int) - 1
+        seconds = days * 86_400.0
+    elif low >= 1e8 and high < 5e9:
+        seconds = numbers
+    elif low >= 1e11 and high < 5e12:
+        seconds = numbers / 1000
+    else:
+        return None
+    tallies = signature.tallies.copy()
+    forms = tallies[TALLIES["forms"]]
+    forms[[Form.DATE, Form.INTEGER]] = forms[[Form.INTEGER, Form.DATE]]
+    years = Numbers.of(1970 + seconds / _SECONDS_IN_A_YEAR, signature.numbers.counts)
+    return replace(signature, kind=Kind.DATE, tallies=tallies, numbers=years)
+
+
 @cache
 def _guessable_texts() -> dict[int, str]:
     """A signature holds no text, but flags and one-letter codes can be known by their hashes."""
     words = [spell(word) for word in _YES + _NO for spell in (str.lower, str.title, str.upper)]
     texts = [*words, *string.ascii_letters, *string.digits]
-    signatures = compute_signatures([Texts.of([text]) for text in texts])
-    return {int(own.values.keys[0]): text for own, text in zip(signatures, texts, strict=True)}
+    signatures = compute_signatures([Texts.of([text]) for text in [*texts, ""]])
+    labels = [*texts, "(blank)"]
+    return {int(own.values.keys[0]): label for own, label in zip(signatures, labels, strict=True)}
 
 
 def _parts_of_text(signature: Signature) -> list[Part]:
@@ -138,10 +179,13 @@ def _parts(labels: list[str], counts: Array) -> list[Part]:
     return sorted(parts, key=lambda part: (part.means_no, -part.share, part.label))
 
 
+def _most_bars(signature: Signature) -> int:
+    bars = signature.count // _ROWS_IN_A_SAFE_BAR if signature.is_withheld else _BARS
+    return min(max(bars, 4), _BARS)
+
+
 def _chart_of_lengths(signature: Signature, is_estimate: bool) -> Histogram | None:
-    # A safe signature counts lengths in steps, which would show as spikes in bars of few rows.
-    bars = signature.count // (4 * FREQUENT) if signature.is_withheld else _BARS
-    if not bars:
+    if signature.is_withheld and signature.count < _ROWS_IN_A_SAFE_BAR:
         return None
     counts = signature.tally("lengths")
     highs = np.append(LENGTH_BUCKETS[1:] - 1, MAX_VALUE_BYTES)
@@ -151,7 +195,7 @@ def _chart_of_lengths(signature: Signature, is_estimate: bool) -> Histogram | No
     line = _line_of_ranges(LENGTH_BUCKETS[used], highs[used], counts[used], is_whole=True)
     is_estimate |= line.low not in line.numbers  # the shortest is known only by its bucket
     return Histogram(
-        *_bars(line, is_whole=True, most=min(max(bars, 4), _BARS)),
+        *_bars(line, is_whole=True, most=_most_bars(signature)),
         low=f"{line.low:,.0f}" + "+" * (line.low >= MAX_VALUE_BYTES),
         high=f"{line.high:,.0f}" + "+" * (line.high >= MAX_VALUE_BYTES),
         is_estimate=is_estimate,
@@ -177,7 +221,8 @@ def _chart_of_numbers(
         if (others := shown.count - counts.sum()) > 0:
             labels, counts = [*labels, ""], np.append(counts, others)
         return Parts(_parts(labels, counts), is_estimate)
-    return Histogram(*_bars(line, is_whole), spell(line.low), spell(line.high), is_estimate)
+    bars, peak = _bars(line, is_whole, _most_bars(shown) if len(line.marks) else _BARS)
+    return Histogram(bars, peak, spell(line.low), spell(line.high), is_estimate)
 
 
 def _ranges(signature: Signature) -> tuple[Array, Array]:
@@ -211,7 +256,8 @@ def _line_of_safe_signature(safe: Signature, full: Signature) -> _NumberLine | N
         frequent *= share * safe.count / frequent.sum()
         weights *= (1 - share) * safe.count / max(weights.sum(), 1)
     if len(quantiles) >= _FEWEST_QUANTILES:
-        marks, below = _straightened(quantiles, weights.cumsum() - weights / 2, weights.min())
+        tolerance = max(weights.min(), 2 * FREQUENT)
+        marks, below = _straightened(quantiles, weights.cumsum() - weights / 2, tolerance)
         return _NumberLine(numbers, frequent, float(points[0]), float(points[-1]), marks, below)
     if frequent.sum() > safe.count / 2:
         return _NumberLine(numbers, frequent.round(), float(numbers[0]), float(numbers[-1]))
@@ -221,7 +267,8 @@ def _line_of_safe_signature(safe: Signature, full: Signature) -> _NumberLine | N
 def _straightened(marks: Array, rows_below: Array, tolerance: float) -> tuple[Array, Array]:
     """Only the marks that bend the line by more than `tolerance` rows (Douglas and Peucker).
 
-    A made-up quantile may be off by about its own rows, which would show as a spike.
+    A made-up quantile may be off by about its own rows, or by those of the range that it was put
+    in, which would show as a spike.
     """
     kept = [0, len(marks) - 1]
     while True:
@@ -232,7 +279,7 @@ def _straightened(marks: Array, rows_below: Array, tolerance: float) -> tuple[Ar
         kept = sorted([*kept, int(errors.argmax())])
 
 
-def _bars(line: _NumberLine, is_whole: bool, most: int = _BARS) -> tuple[list[int], float]:
+def _bars(line: _NumberLine, is_whole: bool, most: int) -> tuple[list[int], float]:
     """The bars' heights, and the share of the tallest.
 
     Numbers that go in steps are counted in whole steps, and a height is the rows for each step.

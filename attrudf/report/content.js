@@ -88,12 +88,13 @@ function searchable(...texts) {
 for (const table of tables) {
   table.searchable = searchable(table.name, table.comment);
   for (const column of table.columns) {
-    const { type, label, is_personal } = column.semantic ?? {};
+    const { type, label, is_personal, details = [] } = column.semantic ?? {};
     const meaning = label ? [type, label] : [];
     column.searchable = searchable(
       column.name,
       column.comment,
       ...meaning,
+      ...details,
       is_personal && "personal data",
     );
   }

@@ -13,7 +13,14 @@ from attrudf.dependencies.queries import table_sql
 from attrudf.figures import DISTINCT_COUNT, NULL_FRACTION, ROW_COUNT
 from attrudf.names import Dialect, identifier, literal, reference, visible
 from attrudf.report.charts import reads_as
-from attrudf.report.survey import Survey, SurveyedTable, link_ends, type_label
+from attrudf.report.survey import (
+    Survey,
+    SurveyedTable,
+    details_inside,
+    link_ends,
+    type_label,
+    unseen_in,
+)
 from attrudf.signature import Kind, withhold
 from attrudf.tables import Column, Relation
 
@@ -54,12 +61,14 @@ def to_markdown(survey: Survey) -> str:
         f"Made by attrudf {__version__} on {date.today()}. Descriptions are inferred from names and"
         " values, and comments are the database's own. A ~ marks an estimate.",
     ]
+    if closed := ", ".join(survey.closed_tables):
+        lines += ["", f"Left out, since this role may not read them: {_escaped(closed)}."]
     for surveyed in (own for own in survey.tables.values() if own.is_wanted):
         table, profile = surveyed.table, surveyed.profile
         is_estimate = any(ROW_COUNT in own.figures.estimated for own in profile.columns)
         rows = f"{'~' * is_estimate}{profile.row_count:,} row{'s' * (profile.row_count != 1)}"
         size = f"A view of {rows}." if table.is_derived else f"A table of {rows}."
-        about = " ".join([size, *_about_table(surveyed, survey)])
+        about = " ".join([size, *unseen_in(table), *_about_table(surveyed, survey)])
         lines += ["", f"## {_escaped(table.reference)}", "", _escaped(about)]
         if table.comment:
             lines += ["", f"Comment: {_escaped(table.comment)}"]
@@ -158,7 +167,9 @@ def _about_column(surveyed: SurveyedTable, column: Column, survey: Survey) -> li
         label = type_label(classified.semantic_type)
         if label and _PLAIN_MEANING.get(column.kind) != classified.semantic_type:
             sentences.append(_sentence(label, classified.confidence))
-    if classified and classified.is_personal:
+    if classified and (details := details_inside(classified)):
+        sentences.append(f"Personal data: values were seen that hold {' or '.join(details)}.")
+    elif classified and classified.is_personal:
         sentences.append(_sentence("personal data", classified.confidence))
     return sentences
 

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import html
 import json
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -24,17 +23,19 @@ from attrudf.report.survey import (
     Name,
     Survey,
     SurveyedTable,
+    details_inside,
     is_tested,
     link_ends,
     name_of,
     type_label,
+    unseen_in,
 )
+from attrudf.semantic_types.built_in import identifies_people
 from attrudf.signature import withhold
-from attrudf.tables import Column, ColumnProfile, Table, TableProfile
+from attrudf.tables import Column, ColumnProfile, Table
 
 _PICTURED_SOURCES = 3  # for each target column
 _FAINTEST_LINE = 0.1  # the least confidence that is drawn
-_NUMBER = re.compile(r"\d(?!\d*%)")
 _SCRIPTS = "content.js", "elements.js", "diagrams.js", "pages.js", "navigation.js"
 _LINK_FIELDS = (
     "child_columns", "parent_columns", "confidence", "containment", "orphan_rows", "status",
@@ -46,8 +47,8 @@ MatchTables = Callable[[str, str, int, float], Sequence[Any]]
 
 @dataclass
 class Mapping:
-    source: TableProfile
-    target: TableProfile
+    source: Table
+    target: Table
     pairs: list[dict[str, Any]]  # rows of match_tables, and whether each is accepted
 
 
@@ -78,7 +79,7 @@ def find_mappings(
             one = column_key(source, source.column(match.source_column))
             other = column_key(target, target.column(match.target_column))
             pairs.append(match._asdict() | {"accepted": bool(decisions.is_accepted(one, other))})
-        mappings.append(Mapping(catalog.profile(source), catalog.profile(target), pairs))
+        mappings.append(Mapping(source, target, pairs))
     return mappings
 
 
@@ -106,8 +107,7 @@ def _source(text: str) -> str:
 
 
 def _content(survey: Survey, mappings: Sequence[Mapping], with_values: bool) -> dict[str, Any]:
-    mapped = {name_of(p.table): SurveyedTable(p) for m in mappings for p in (m.source, m.target)}
-    tables = dict(sorted((mapped | survey.tables).items()))
+    tables = survey.tables
     position = {name: at for at, name in enumerate(tables)}
     links = [link for own in tables.values() for link in own.links]
     live_links = (
@@ -121,13 +121,14 @@ def _content(survey: Survey, mappings: Sequence[Mapping], with_values: bool) -> 
         "dialect": survey.dialect.value,
         "with_values": with_values,
         "suggested": SUGGESTED,
+        "closed_tables": survey.closed_tables,
         "tables": [_table(own, with_values) for own in tables.values()],
         "links": [_link(link, survey, position, with_values) for link in links],
         "map": draw_map([own.table.reference for own in tables.values()], live_links),
         "mappings": [
             {
-                "source": position[name_of(mapping.source.table)],
-                "target": position[name_of(mapping.target.table)],
+                "source": position[name_of(mapping.source)],
+                "target": position[name_of(mapping.target)],
                 "pairs": mapping.pairs,
             }
             for mapping in mappings
@@ -161,6 +162,8 @@ def _table(surveyed: SurveyedTable, with_values: bool) -> dict[str, Any]:
         "comment": table.comment,
         "is_view": table.is_derived,
         "copy_of": surveyed.copy_of and surveyed.copy_of.reference,
+        "unseen": unseen_in(table),
+        "closed_columns": len(table.unreadable),
         "rows": profile.row_count,
         "rows_estimated": any(ROW_COUNT in own.figures.estimated for own in profile.columns),
         "sampled": max((own.signature.rows for own in profile.columns), default=0),
@@ -190,14 +193,21 @@ def _column(
         "comment": column.comment,
     }
     if profile:
-        is_sample = profile.signature.rows < profile.row_count
+        semantic_type = classified.semantic_type if classified else ""
+        identifies = bool(classified) and identifies_people(semantic_type, classified.is_personal)
         shown = profile if with_values else replace(profile, signature=withhold(profile.signature))
         described |= {
             "holds": reads_as(shown.signature),
             "nulls": shown.figures.null_fraction,
             "distinct": shown.distinct_count,
             "estimated": shown.figures.estimated,
-            "chart": chart(shown.signature, profile.signature, is_sample=is_sample),
+            "chart": chart(
+                profile.signature,
+                semantic_type,
+                with_values=with_values,
+                identifies_people=identifies,
+                is_sample=profile.signature.rows < profile.row_count,
+            ),
         }
     if classified and (classified.semantic_type != "other" or classified.is_personal):
         described["semantic"] = {
@@ -205,13 +215,7 @@ def _column(
             "label": type_label(classified.semantic_type),
             "confidence": round(classified.confidence, 2),
             "is_personal": classified.is_personal,
-            "evidence": classified.evidence
-            if with_values
-            else _without_ranges(classified.evidence),
+            "evidence": classified.evidence,
+            "details": details_inside(classified),
         }
     return described
-
-
-def _without_ranges(evidence: str) -> str:
-    """A reason with a number that is no share, such as the earliest year, tells of a rare value."""
-    return "; ".join(reason for reason in evidence.split("; ") if not _NUMBER.search(reason))

@@ -12,6 +12,7 @@ const chips = (items) =>
   );
 const columnLink = ({ table, column }) =>
   element("a.name", { href: columnAddress(table, column) }, `${table.name}.${column.name}`);
+const detailsOf = ({ details }) => details.length && `, with ${details.join(" or ")} inside`;
 const linkEnds = (link) => [
   columnsOf(link.child, link.child_columns),
   " \u2192 ",
@@ -77,8 +78,27 @@ function testingNote() {
   );
 }
 
-function problemsPage() {
+function closedNote() {
+  const columns = tables.reduce((sum, table) => sum + table.closed_columns, 0);
+  const closed = [
+    report.closed_tables.length && counted(report.closed_tables.length, "table"),
+    columns && `${counted(columns, "column")} of the tables shown`,
+  ].filter(Boolean);
+  return (
+    closed.length &&
+    element(
+      "p.closed",
+      `This report leaves out what its role may not read: ${closed.join(", and ")}.`,
+    )
+  );
+}
+
+function unreadSection() {
   const unread = allColumns.filter(({ column }) => !column.holds).map(columnLink);
+  return unread.length && section("Columns that could not be read", chips(unread));
+}
+
+function problemsPage() {
   return {
     title: "What is broken",
     content: [
@@ -88,7 +108,7 @@ function problemsPage() {
       ),
       testingNote(),
       problems.length && problemsGrid(problems, true),
-      unread.length && section("Columns that could not be read", chips(unread)),
+      unreadSection(),
     ],
   };
 }
@@ -202,7 +222,12 @@ function mapSection() {
       element("div.card.groups", groupsPicture()),
     ],
     groups.length &&
-      linkLegend(links, dot, element("span", "An arrow points to the table that is referred to.")),
+      linkLegend(
+        links,
+        dot,
+        element("span", "An arrow points to the table that is referred to."),
+        element("span", "Each group's central table is shaded."),
+      ),
     element(
       "div.cards",
       apart("Referred to from all over, so drawn without lines", hubs, (table) =>
@@ -237,6 +262,7 @@ function overviewPage() {
     content: [
       note(report.made, report.with_values && ". It shows values that few rows hold."),
       figures(),
+      closedNote(),
       section(
         "What is broken",
         testingNote(),
@@ -253,8 +279,9 @@ function overviewPage() {
 function personalPage() {
   const rows = personal.map((own) => [
     columnLink(own),
-    own.column.semantic.label || own.column.holds,
-    confidenceOf(own.column.semantic),
+    [own.column.semantic.label || own.column.holds, detailsOf(own.column.semantic)],
+    // Details were counted, and the confidence is only that of the type.
+    own.column.semantic.details.length ? "" : confidenceOf(own.column.semantic),
     element("span.evidence", own.column.semantic.evidence),
   ]);
   const empty = allColumns.filter(({ column }) => isPersonal(column) && isEmpty(column));
@@ -265,6 +292,7 @@ function personalPage() {
         "These columns seem to hold data about people, judged by their names and by a sample of their values. Others may too. ",
         CONFIDENCE,
       ),
+      closedNote(),
       rows.length
         ? grid(["Column", "Holds", "#Confidence", "Evidence"], rows)
         : element("p", "None was found."),
@@ -273,6 +301,7 @@ function personalPage() {
           "Named for personal data, but empty in the rows that were read",
           chips(empty.map(columnLink)),
         ),
+      unreadSection(),
     ],
   };
 }
@@ -314,6 +343,11 @@ function tablesPage() {
           grid(headings, own.sort((one, other) => degree(other) - degree(one)).map(row)),
         ),
       ),
+      report.closed_tables.length &&
+        section(
+          "Left out, since the role may not read them",
+          chips(report.closed_tables.map((own) => name(own))),
+        ),
     ],
   };
 }
@@ -328,6 +362,7 @@ function holds(column) {
     "div",
     { title: `Confidence ${confidenceOf(semantic)}: ${semantic.evidence}` },
     element("span.semantic", label || holds),
+    detailsOf(semantic),
     semantic.is_personal && [" ", tag("personal", "personal")],
   );
 }
@@ -398,6 +433,7 @@ function tablePage(table, query) {
     content: [
       note(
         table.is_view ? `A view of ${size}.` : `${size}.`,
+        table.unseen.map((sentence) => ` ${sentence}`),
         table.copy_of && [
           " A history or a backup of ",
           live ? tableLink(live) : name(table.copy_of),
@@ -420,7 +456,7 @@ function tablePage(table, query) {
           table.sampled < table.rows && `, in a sample of ${counted(table.sampled, "row")}`,
           "; the tallest bar's share stands beside it. A ~ marks an estimate.",
           !report.with_values &&
-            " Values that fewer than ten rows hold are blurred, and rare extremes are left out.",
+            " Values that fewer than ten rows hold are blurred, as are all that identify people, and rare extremes are left out.",
         ),
       ),
       keys.length && section("Keys", grid(["Columns", "Status", "#Confidence"], keys, ".findings")),

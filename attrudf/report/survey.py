@@ -1,5 +1,6 @@
 """All that is known of some tables, gathered once for the report and for the dictionary."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,11 +21,13 @@ _TYPE_LABELS = {
     "email": "e-mail address",
     "ip_address": "IP address",
     "mac_address": "MAC address",
+    "markup": "structured text",
     "national_id": "national ID",
     "phone": "phone number",
     "url": "URL",
     "uuid": "UUID",
 }
+_DETAIL = re.compile(r"% hold (an? [^;]+)")  # as in "3% hold a phone number"
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Survey:
     title: str
     dialect: Dialect
     tables: dict[Name, SurveyedTable]  # in the order of their names
+    closed_tables: Sequence[str] = ()  # those that are left out because the role may not read them
 
 
 def survey(
@@ -56,8 +60,11 @@ def survey(
     keys: Sequence[Any],
     links: Sequence[Any],
     classes: Sequence[Any],
+    *,
+    mapped: Sequence[Table] = (),
+    closed_tables: Sequence[str] = (),
 ) -> Survey:
-    """Of `tables` and those that they are linked to.
+    """Of `tables`, those that they are linked to, and those of the `mapped` pairs.
 
     `keys`, `links` and `classes` are rows of key_candidates, dependency_candidates and
     classified_columns.
@@ -68,7 +75,7 @@ def survey(
     copies = _copies([profile for profile in stored.values() if not profile.table.is_derived])
     surveyed = {
         name: SurveyedTable(stored[name], name in wanted, copies.get(stored[name].table.id))
-        for name in sorted((wanted | linked) & stored.keys())
+        for name in sorted(wanted.union(linked, map(name_of, mapped)) & stored.keys())
     }
     references = {(link_ends(link)[0], *link.child_columns) for link in links}
     for key in sorted(keys, key=lambda key: -key.confidence):
@@ -84,7 +91,7 @@ def survey(
         if child in surveyed and parent in surveyed:
             surveyed[child].links.append(link)
             surveyed[parent].children.add(child)
-    return Survey(title, catalog.source.dialect, surveyed)
+    return Survey(title, catalog.source.dialect, surveyed, closed_tables)
 
 
 def _copies(profiles: Sequence[TableProfile]) -> dict[str, Table]:
@@ -109,6 +116,25 @@ def type_label(semantic_type: str) -> str:
     if semantic_type == "other":
         return ""
     return _TYPE_LABELS.get(semantic_type, semantic_type.replace("_", " "))
+
+
+def details_inside(classified: Any) -> list[str]:
+    """What a row of classified_columns found within the values, such as "a phone number".
+
+    Those were counted. The row's confidence is that of the column's type, and says nothing of them.
+    """
+    return _DETAIL.findall(classified.evidence)
+
+
+def unseen_in(table: Table) -> list[str]:
+    """Sentences on what the role's rights keep out of a table's figures."""
+    sentences = []
+    if hidden := len(table.unreadable):
+        more = f"{hidden} more column{'s' * (hidden > 1)}"
+        sentences.append(f"It has {more} that this role may not read.")
+    if table.depends_on_session:
+        sentences.append("Other roles or sessions may see other rows of it.")
+    return sentences
 
 
 def is_tested(link: Any, child: Table) -> bool:

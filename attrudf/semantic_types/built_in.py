@@ -14,3 +14,9 @@ _IMPERSONAL = (
 
 TYPES = (OTHER, *_PERSONAL, *_IMPERSONAL)  # in the order of the networks' outputs
 PERSONAL = frozenset(_PERSONAL)
+_SHARED_BY_MANY = "first_name", "last_name", "gender"
+
+
+def identifies_people(semantic_type: str, is_personal: bool) -> bool:
+    """Whether one of a column's values may point to one person, however many rows hold it."""
+    return is_personal and semantic_type not in _SHARED_BY_MANY

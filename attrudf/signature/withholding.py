@@ -25,13 +25,15 @@ _OFF_CENTRE = 2**-1.5  # irrational, so that the point that stands for a range i
 Rounding = Callable[[Array], Array]  # of numbers of rows
 
 
-def withhold(signature: Signature) -> Signature:
+def withhold(signature: Signature, *, identifies_people: bool = False) -> Signature:
+    """Where values identify people, the frequent ones go too: one customer may have many rows."""
     values, count = signature.values, signature.count
     is_frequent = values.counts >= FREQUENT
-    if signature.is_withheld or (is_frequent.all() and values.coverage == 1):
+    is_harmless = is_frequent.all() and values.coverage == 1 and not identifies_people
+    if signature.is_withheld or is_harmless or not count:
         return signature
     frequent, rare = values.counts[is_frequent], np.sort(values.counts[~is_frequent])
-    heaviest = int(rare[-1]) if values.coverage == 1 else FREQUENT - 1
+    heaviest = int(rare.max(initial=0)) if values.coverage == 1 else FREQUENT - 1
     # Where no rare value has more than a tenth of the rare rows, the others mask it in any count.
     is_masked = values.coverage < 1 or rare.sum() >= FREQUENT * heaviest
     rounding = None if is_masked else _without_rare_rows(frequent, rare, count)
@@ -39,19 +41,26 @@ def withhold(signature: Signature) -> Signature:
         rounding = _to_steps(FREQUENT if is_masked else FREQUENT * heaviest, count)
         frequent = frequent // FREQUENT * FREQUENT  # so that they cannot be subtracted exactly
 
+    keys = values.keys[is_frequent]
+    if identifies_people:
+        heaviest = max(heaviest, int(values.counts.max()))
+        keys, frequent, rare = keys[:0], frequent[:0], np.append(rare, np.sort(frequent))
+
     tallies = _tallies(signature, rounding)
     if is_masked:
         tallies[TALLIES["trigrams"]] = _trigrams(signature, heaviest)
     # The largest key is a value's hash, and an unrounded distinct count would give it away.
     octaves = np.ceil(np.log2(values.coverage) * _LIMITS_PER_OCTAVE) / _LIMITS_PER_OCTAVE
     limit = max(int(np.ceil(KEY_RANGE * 2**octaves)) - 1, 1)
-    numbers, weights = _numbers(signature, rounding, shows_rare=is_masked)
+    numbers, weights = _numbers(
+        signature, rounding, shows_rare=is_masked, identifies_people=identifies_people
+    )
     weights = _scaled(weights, tallies[TALLIES["forms"]][: Form.TEXT].sum())
     return replace(
         signature,
         longest=int(LENGTH_BUCKETS[tallies[TALLIES["lengths"]] > 0].max(initial=0)),
         tallies=tallies,
-        values=ValueSketch(values.keys[is_frequent], frequent, rare, limit),
+        values=ValueSketch(keys, frequent, rare, limit),
         words=signature.words[:0],  # how many rows hold a word is not known
         numbers=Histogram.of(numbers[weights > 0], weights[weights > 0]),
         checks=rounding(signature.checks),
@@ -110,13 +119,18 @@ def _trigrams(signature: Signature, heaviest: int) -> Array:
     return steps * step + int(remainders.mean())
 
 
-def _numbers(signature: Signature, rounding: Rounding, *, shows_rare: bool) -> tuple[Array, Array]:
+def _numbers(
+    signature: Signature, rounding: Rounding, *, shows_rare: bool, identifies_people: bool
+) -> tuple[Array, Array]:
     """The frequent numbers, and points that stand for the others, with the rows of each."""
     histogram = signature.numbers
     lows, highs = histogram.bounds()
     if signature.is_whole_numbers:
         lows, highs = np.ceil(lows), np.floor(highs)
     is_frequent = (lows == highs) & (histogram.counts >= FREQUENT)
+    if identifies_people:  # each counts as one row, so that no range is filled by one person
+        histogram = histogram._replace(counts=np.where(is_frequent, 1, histogram.counts))
+        is_frequent[:] = False
     numbers, weights = lows[is_frequent], rounding(histogram.counts[is_frequent])
     rare_counts = histogram.counts[~is_frequent]
     if not shows_rare or rare_counts.sum() < FREQUENT or len(lows) < 2:

@@ -12,23 +12,39 @@
 --
 -- All but a superuser also need USAGE on the schema. A partition or a child table is listed for the
 -- roles that can read it and not its parent. Where row_security is true, policies may narrow the rows.
--- Columns that attrudf could not read come last, without a type: run this as a role that may read all.
+-- Columns that could not be read, or that you may not read, come last, without a type.
 --
--- Variables: schema (all that you may use). Reads a sample of changed tables; alters none.
+-- Variables: schema (all). Reads a sample of changed tables; alters none.
 \set ON_ERROR_STOP on
 \ir choose_schemas.sql
 
 WITH RECURSIVE found AS (
-    SELECT table_schema, table_name, column_name, semantic_type, confidence
-    FROM classified_columns WHERE is_personal
+    -- Details inside text are counted, and the confidence is only that of the column's type.
+    SELECT table_schema, table_name, column_name,
+        concat_ws(' with ', semantic_type, details) AS semantic_type,
+        CASE WHEN details IS NULL THEN confidence END AS confidence
+    FROM classified_columns, LATERAL (
+        SELECT string_agg(detail[1], ' or ') AS details
+        FROM regexp_matches(evidence, '% hold (an? [^;]+)', 'g') AS detail
+    ) AS inside
+    WHERE is_personal
     UNION ALL
     SELECT table_schema, table_name, column_name, NULL, NULL FROM skipped_columns
+    UNION ALL
+    SELECT nspname, relname, attname, NULL, NULL
+    FROM pg_attribute
+    JOIN pg_class AS c ON c.oid = attrelid
+    JOIN pg_namespace AS n ON n.oid = relnamespace
+    WHERE nspname !~ '^(pg_|information_schema$|attrudf$)' AND relkind IN ('r', 'p', 'm', 'f')
+        AND NOT relispartition AND attnum > 0 AND NOT attisdropped
+        AND NOT (has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, attnum, 'SELECT'))
 ), places AS (
     SELECT c.oid AS root, c.oid AS relation, column_name, semantic_type, confidence
     FROM found
     JOIN pg_namespace AS n ON n.nspname = table_schema
     JOIN pg_class AS c ON c.relnamespace = n.oid AND c.relname = table_name
     WHERE table_schema = ANY (:'schemas'::text[])
+        OR NOT :{?schema} AND NOT has_schema_privilege(n.oid, 'USAGE')
     UNION
     SELECT root, inhrelid, column_name, semantic_type, confidence
     FROM places JOIN pg_inherits ON inhparent = relation

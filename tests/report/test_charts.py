@@ -17,9 +17,8 @@ def signature(values, kind):
     return compute_signatures([Texts.of(map(str, values), kind)])[0]
 
 
-def drawn(values, kind=Kind.NUMBER, *, safe=False):
-    full = signature(values, kind)
-    return chart(withhold(full) if safe else full, full)
+def drawn(values, kind=Kind.NUMBER, *, safe=False, semantic_type=""):
+    return chart(signature(values, kind), semantic_type, with_values=not safe)
 
 
 def parts(*arguments, **options):
@@ -65,7 +64,41 @@ EVEN = {
 @pytest.mark.parametrize("name", EVEN)
 def test_evenly_spread_values_have_no_spikes(name, safe):
     bars = drawn(*EVEN[name], safe=safe).bars
-    assert len(bars) == 24 and min(bars) >= 95
+    assert len(bars) >= (4 if safe else 24) and min(bars) >= 95
+
+
+def test_a_few_blurred_dates_have_no_spikes():
+    lowest = []
+    for seed in range(30):
+        days = Random(seed).sample(range(23_000), 80)
+        dates = [date(1940, 1, 1) + timedelta(day) for day in days]
+        lowest.append(min(drawn(dates, Kind.DATE, safe=True).bars))
+    assert min(lowest) >= 33
+
+
+@pytest.mark.parametrize("safe", [False, True])
+@pytest.mark.parametrize("per_day", [None, 86_400, 86_400_000])
+def test_dates_that_are_kept_as_numbers_are_drawn_as_dates(per_day, safe):
+    days = [date(2019, 1, 1) + timedelta(day) for day in range(1826)]
+    numbers = [
+        (day - date(1970, 1, 1)).days * per_day if per_day else f"{day:%Y%m%d}" for day in days
+    ]
+    found = drawn(numbers, safe=safe, semantic_type="date")
+    assert (found.low[:6], found.high[:6]) == ("2019-0", "2023-1")
+    assert len(found.bars) == 24 and min(found.bars) >= 70
+
+
+def test_digits_that_are_no_amount_get_no_number_line():
+    phones = [f"+49171{number}" for number in range(1_000_000, 1_000_300)]
+    found = drawn(phones, Kind.TEXT, semantic_type="phone")
+    assert (found.low, found.high, found.unit) == ("13", "13", "characters")
+
+
+def test_a_few_values_of_another_form_are_not_passed_over():
+    marks = [""] * 380 + ["X"] * 20
+    assert reads_as(signature(marks, Kind.TEXT)) == "mostly blanks"
+    assert parts(marks, Kind.TEXT) == [("(blank)", 0.95, False), ("X", 0.05, False)]
+    assert reads_as(signature([*range(380), *["n/a"] * 20], Kind.TEXT)) == "mostly whole numbers"
 
 
 def test_frequent_and_rare_numbers_together_have_no_spikes():

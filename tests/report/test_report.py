@@ -1,10 +1,12 @@
 """The report, as a reader meets it in Chromium."""
 
 from pathlib import Path
+from secrets import token_hex
 from urllib.parse import quote
 
 import duckdb
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from attrudf.names import identifier, literal, reference
 from tests.commands import run_command
@@ -107,7 +109,7 @@ def test_the_personal_data_is_listed_and_leads_to_its_column(visit, demo):
     assert "e-mail address" in page.locator("tr:focus").text_content()
 
 
-def test_evidence_tells_the_oldest_birth_year_only_with_values(command):
+def test_the_oldest_birth_year_shows_only_with_values(command):
     with duckdb.connect("staff.duckdb") as connection:
         connection.execute(
             "CREATE TABLE staff AS SELECT DATE '1960-01-01' + range::int * 37 AS birth_date"
@@ -115,7 +117,67 @@ def test_evidence_tells_the_oldest_birth_year_only_with_values(command):
         )
     page = command("report", "staff.duckdb").out
     assert '"type":"birth_date"' in page and "1931" not in page
-    assert "from 1931" in command("report", "staff.duckdb", "--with-values").out
+    assert "1931-05-06" in command("report", "staff.duckdb", "--with-values").out
+
+
+def test_people_with_many_rows_are_not_shown(command):
+    with duckdb.connect("pay.duckdb") as connection:
+        connection.execute("""
+            CREATE TABLE other AS SELECT 1 AS id;
+            CREATE TABLE payments AS FROM range(15), (VALUES
+                (5126018159083013, 78112661316, DATE '1978-11-26', 19781126),
+                (5186579754323192, 66120887572, DATE '1966-12-08', 19661208)
+            ) AS people (card_number, pesel, birth_date, date_of_birth)
+        """)
+    secrets = "78,112,661,316", "5,126,018", "1978-11-26", "19,781,126"
+    for tables in [], ["other", "--match", "payments", "other"]:
+        page = command("report", "pay.duckdb", *tables).out
+        assert '"type":"card_number"' in page and not any(own in page for own in secrets)
+    assert "1978-11-26" in command("report", "pay.duckdb", "--with-values").out
+
+
+def test_details_inside_text_are_named_and_searched(visit, command):
+    with duckdb.connect("notes.duckdb") as connection:
+        connection.execute("""
+            CREATE TABLE calls AS SELECT 'Rang back about order ' || range
+                || if(range % 20 = 0, ', write to ann' || range || '@firma.de', '') AS bem
+            FROM range(400)
+        """)
+    assert "Personal data: values were seen that hold an e-mail address." in (
+        command("dictionary", "notes.duckdb").out
+    )
+    command("report", "notes.duckdb", "-o", REPORT)
+    page = visit(REPORT, "personal")
+    _, holds, confidence, _ = texts(page, "tbody td")
+    assert holds.endswith("with an e-mail address inside") and not confidence
+    page.fill("#search", "email")
+    assert texts(page, "#list .hits") == ["bem"]
+
+
+def test_what_a_role_may_not_read_is_said_to_be_left_out(visit, command, postgres, conninfo):
+    role = f"clerk_{token_hex(4)}"
+    postgres.execute(f"""
+        CREATE ROLE {role} LOGIN;
+        CREATE TABLE people AS SELECT id, id || '@firma.de' AS email FROM generate_series(1, 50) id;
+        CREATE TABLE secrets AS TABLE people;
+        ALTER TABLE people ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY few ON people USING (id < 3);
+        GRANT SELECT (id) ON people TO {role}
+    """)
+    as_role = make_conninfo(conninfo, user=role)
+    try:
+        told = command("classify", as_role, "--personal").err
+        dictionary = command("dictionary", as_role).out
+        command("report", as_role, "-o", REPORT)
+    finally:
+        postgres.execute(f"DROP OWNED BY {role}", f"DROP ROLE {role}")
+    assert "may not read them: public.secrets, part of people" in told
+    unseen = "It has 1 more column that this role may not read. Other roles or sessions may see"
+    assert unseen in dictionary and "may not read them: public.secrets." in dictionary
+    assert unseen in texts(visit(REPORT, "table/people"), "main .note")[0]
+    for address in "", "personal":
+        assert "1 table, and 1 column" in texts(visit(REPORT, address), ".closed")[0]
+    assert texts(visit(REPORT, "tables"), ".chips li") == ["public.secrets"]
 
 
 def test_search_knows_types_and_forgives_spelling(visit, demo):

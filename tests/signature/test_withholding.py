@@ -163,13 +163,19 @@ def test_the_distinct_count_does_not_give_away_the_last_hash():
     )
     | st.lists(st.tuples(st.floats(), st.just(1)), min_size=10, max_size=60)
 )
-def test_any_safe_signature_can_be_stored_drawn_and_passed_on(counted):
+@pytest.mark.parametrize("identifies_people", [False, True])
+def test_any_safe_signature_can_be_stored_drawn_and_passed_on(identifies_people, counted):
     values = [value for value, rows in counted for _ in range(rows)]
     is_numbers = all(isinstance(value, float) for value in values)
-    safe = decode(encode(withhold(signature(values, Kind.NUMBER if is_numbers else Kind.TEXT))))
+    full = signature(values, Kind.NUMBER if is_numbers else Kind.TEXT)
+    safe = decode(encode(withhold(full, identifies_people=identifies_people)))
     assert safe.values.counts.min(initial=10) >= 10
     assert encode(withhold(safe)) == encode(safe)
-    json.dumps([describe(safe), chart(safe, safe), reads_as(safe)], allow_nan=False, default=vars)
+    charts = [
+        chart(own, "birth_date", with_values=False, identifies_people=identifies_people)
+        for own in (full, safe)
+    ]
+    json.dumps([describe(safe), charts, reads_as(safe)], allow_nan=False, default=vars)
 
 
 def test_an_import_is_passed_on_safely_and_a_safe_one_is_not_merged(db):
@@ -194,14 +200,12 @@ def staff(command):
 
 
 def test_the_report_shows_extremes_only_with_values(command, staff):
-    columns = list(zip(*people(60), strict=True))[:3]
+    columns = list(zip(*people(60), strict=True))[2:4]  # ids and cards get no number line
     secrets = {"leaving", *(str(end(values)) for values in columns for end in (min, max))}
-    secrets.discard(str(min(columns[1])))  # the page rounds numbers to 15 digits
-    secrets.discard(str(max(columns[1])))
     for flags, shown in ((), set()), (("--with-values",), secrets):
         page = command("report", staff, *flags).out
         page = re.sub(r"(?<=\d),(?=\d{3})", "", page)  # it groups digits
-        assert secrets & set(re.findall(r"[\w-]+", page)) == shown
+        assert secrets & set(re.findall(r"[\w.-]+", page)) == shown
         assert ("leaving" in command("export", staff, *flags).out) == bool(flags)
 
 
@@ -221,3 +225,19 @@ def test_a_file_that_the_shell_opened_is_closed_to_others_too(staff):
         arguments = [sys.executable, "-c", start, "export", staff, "--with-values"]
         subprocess.run(arguments, stdout=out, check=True)
     assert stat.S_IMODE(Path("out").stat().st_mode) == 0o600 and Path("out").read_text()
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_an_export_has_no_value_of_people_with_many_rows(db, count):
+    rows = [[*row[:3], f"{row[4].split()[0]}@firma.de", row[5] % 2] for row in people(count)]
+    columns = "national_id bigint, card_number bigint, birth_date date, email text, unit int"
+    db.create("payments", columns, rows * 15)
+    db.profile()
+    *personal, unit = zip(export(db, "")[1], export(db, "with_values => true")[1], strict=True)
+    for safe, full in personal:
+        assert (len(safe.values.keys), len(full.values.keys)) == (0, count)
+        assert len(safe.values.all_counts) == count
+        assert not np.isin(safe.numbers.bounds()[0], full.numbers.bounds()[0]).any()
+        steps = np.diff(np.unique(safe.tally("trigrams")))
+        assert (steps > 15 * full.longest).all()  # more than one person's rows can add
+    assert encode(unit[0]) == encode(unit[1])

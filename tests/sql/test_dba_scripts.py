@@ -156,3 +156,24 @@ def test_personal_data_and_who_can_read_it(postgres, psql, staff):
     assert not readers("people", "id")
     assert (rows[-1]["column_name"], rows[-1]["semantic_type"]) == ("unread", "")
     assert "leaflets" not in psql("personal_data.sql", schema="H R")
+
+
+def test_personal_data_names_details_and_what_the_caller_may_not_read(
+    postgres, psql, staff, tmp_path
+):
+    postgres.execute(f"""
+        CREATE TABLE calls AS SELECT id, 'Rang back about order ' || id
+            || CASE WHEN id % 20 = 0 THEN ', write to ann@firma.de' ELSE '' END AS remark
+        FROM generate_series(1, 400) AS id;
+        CREATE SCHEMA closed;
+        CREATE TABLE closed.people (email text);
+        GRANT SELECT ON closed.people TO {staff["clerk"]};
+        GRANT SELECT (remark) ON calls TO {staff["clerk"]}
+    """)
+    script = f"SET ROLE {staff['clerk']};\n\\i {SCRIPTS / 'personal_data.sql'}\n"
+    (tmp_path / "as_clerk.sql").write_text(script)
+    rows = fields(psql("as_clerk.sql", tmp_path), "column_name", "semantic_type", "confidence")
+    remark, *unread = dict.fromkeys(rows)
+    assert remark[1].endswith(" with an e-mail address") and not remark[2]
+    assert unread == [("email", "", ""), ("id", "", "")]
+    assert "email" not in psql("as_clerk.sql", tmp_path, schema="public")

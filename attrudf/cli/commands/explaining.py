@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from attrudf.cli import options
-from attrudf.cli.output import Result, show, write, write_document
+from attrudf.cli.output import Result, show, some, tell, write, write_document
 
 if TYPE_CHECKING:
     from attrudf.cli.database import Database
@@ -54,6 +55,10 @@ def classify(
     """
     tables = database.tables(schemas)
     database.profile(tables)
+    closed = database.closed_tables(schemas)
+    closed += [f"part of {table.reference}" for table in tables if table.unreadable]
+    if closed:
+        tell(f"Left out, since this role may not read them: {some(closed)}")
     found = database.view("classified_columns", tables)
     if personal:
         found = found.where(lambda row: row.is_personal)
@@ -137,7 +142,7 @@ def report(
     if output is None and sys.stdout.isatty():
         raise click.UsageError("name the page with -o report.html")
     named = [(database.catalog.table(one), database.catalog.table(other)) for one, other in pairs]
-    found = _survey(database, schemas, verify, min_confidence)
+    found = _survey(database, schemas, verify, min_confidence, [t for pair in named for t in pair])
     mappings = find_mappings(
         database.catalog,
         named,
@@ -188,14 +193,29 @@ def dictionary(
 
 
 def _survey(
-    database: Database, schemas: tuple[str, ...], verify: bool, min_confidence: float
+    database: Database,
+    schemas: tuple[str, ...],
+    verify: bool,
+    min_confidence: float,
+    mapped: Sequence[Table] = (),
 ) -> Survey:
     from attrudf.report.survey import survey
 
     tables, _, links = _discover(database, schemas, verify, min_confidence)
+    if others := [table for table in mapped if table.id not in {own.id for own in tables}]:
+        database.profile(others)
     all_keys = database.call("key_candidates").where(lambda key: key.confidence >= min_confidence)
     classes = database.call("classified_columns")
-    return survey(database.title, database.catalog, tables, all_keys.rows, links.rows, classes.rows)
+    return survey(
+        database.title,
+        database.catalog,
+        tables,
+        all_keys.rows,
+        links.rows,
+        classes.rows,
+        mapped=mapped,
+        closed_tables=database.closed_tables(schemas),
+    )
 
 
 @options.source_command(writes=True, watches=True)
