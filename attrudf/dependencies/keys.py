@@ -215,13 +215,16 @@ def possible_parts(table: KeyedTable) -> list[Values]:
     ][:_MOST_COLUMNS]
 
 
+def _is_evident_key(unique: Values) -> bool:
+    # Any busy table has moments on each of its days, which makes them no counter.
+    is_counter = unique.density == 1 and not unique.is_moment
+    return not unique.signature.nulls and (not unique.position or is_counter or _is_own_key(unique))
+
+
 def primary_sets(table: KeyedTable) -> list[Parts]:
     """Sets that could be the key of a table that has no evident one, the likeliest first."""
     singles = [parts[0] for parts in table.undeclared if len(parts) == 1 and parts[0].is_unique]
-    if table.table.keys or any(
-        not own.signature.nulls and (not own.position or own.density == 1 or _is_own_key(own))
-        for own in singles
-    ):
+    if table.table.keys or any(map(_is_evident_key, singles)):
         return []
     parts = [own for own in possible_parts(table) if not own.is_unique and own.distinct > 1]
     sets = (some for size in range(2, _MOST_PARTS + 1) for some in combinations(parts, size))

@@ -1,6 +1,7 @@
 """How long a test result stands, who sees it, and what verification survives."""
 
 import time
+from datetime import datetime, timedelta
 
 import duckdb
 import psycopg
@@ -284,3 +285,12 @@ def test_random_keys_of_long_tables_are_probed(db):
     assert set(links(db)) <= true_links
     verify(db)
     assert statuses(db, 0.05) == dict.fromkeys(true_links, "verified")
+
+
+def test_a_timestamp_that_happens_to_be_unique_hides_no_composite_key(db):
+    start = datetime(2023, 1, 1)
+    rows = [[7000 + n // 2, 10 + n % 2 * 10, str(start + timedelta(hours=n))] for n in range(600)]
+    db.create("lines", "vbeln int, posnr int, am timestamp", rows)
+    db.execute(f"CALL verify_dependencies('{db.schema}')")
+    keys = db.rows("SELECT columns, status FROM key_candidates WHERE confidence >= 0.5")
+    assert [tuple(key) for key in keys] == [(["vbeln", "posnr"], "verified")]
