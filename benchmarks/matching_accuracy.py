@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,14 @@ from attrudf.confidence import SUGGESTED
 from attrudf.matching.columns import Columns
 from attrudf.matching.pairs import score_pairs, to_confidences
 from attrudf.matching.reranker import rerank_tables
+from attrudf.matching.tables import pool_equals
 from attrudf.models import Model, shipped_model
 from attrudf.signature import Array
 from training.corpus import folders, read_table, true_matches
 from training.tables import profile
 
 _BANDS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 1)
+_NARROW_PAIRS = 2000
 _SETTINGS = {  # whether names are used, and whether the target keeps its rows
     "With names": (True, True),
     "Names hidden": (False, True),
@@ -65,7 +68,7 @@ def report(title: str, cases: Sequence[LabelledPair], model: Model) -> None:
     by_suite, bests = defaultdict(list), []
     for case in cases:
         pairs = score_pairs(case.source, case.target, model["table_pair"])
-        confidences = to_confidences(rerank_tables(pairs, model))
+        confidences, _ = pool_equals(pairs, to_confidences(rerank_tables(pairs, model)))
         by_suite[case.suite].append(figures(confidences, case.truth))
         bests.append(best_pairs(confidences, case.truth))
     means = {suite: np.mean(own, axis=0) for suite, own in by_suite.items()}
@@ -82,10 +85,23 @@ def report(title: str, cases: Sequence[LabelledPair], model: Model) -> None:
             )
 
 
+def report_unrelated(cases: Sequence[LabelledPair], model: Model) -> None:
+    """Sources against other suites' targets. Some such pairs do hold the same kind of thing."""
+    narrow = [case for case in cases if case.truth.size <= _NARROW_PAIRS]
+    rng, shares = Random(0), []
+    for case in narrow:
+        other = rng.choice([own for own in narrow if own.suite != case.suite])
+        pairs = score_pairs(case.source, other.target, model["table_pair"])
+        confidences = to_confidences(rerank_tables(pairs, model))
+        shares.append((confidences.max(axis=0) >= SUGGESTED).sum() / min(confidences.shape))
+    print(f"  unrelated tables: {np.mean(shares):.2f} suggestions a column of the narrower")
+
+
 def main(corpus: Path) -> None:
     for title, setting in _SETTINGS.items():
         cases = list(labelled_cases(corpus / "matching", *setting))
         report(title, cases, shipped_model("matching"))
+        report_unrelated(cases, shipped_model("matching"))
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def disguise_name(raw: RawColumn, table: str, rng: Random) -> str:
                 added = [*name_words(table), common_word(rng), common_word(rng)]
                 words.insert(rng.choice([0, 0, len(words)]), rng.choice(added))
             case "related":
-                words[place] = rng.choice(related_words(words[place])[:24])
+                words[place] = rng.choice(related_words(words[place])[: rng.choice([6, 24])])
             case "reverse":
                 words.reverse()
             case "initials" if len(words) > 1:
@@ -176,9 +176,17 @@ def as_labels(raw: RawColumn, rng: Random) -> RawColumn:
     labels = list(dict.fromkeys(filter(None, raw.texts.to_list())))
     is_list = raw.texts.kind == Kind.TEXT and 2 * len(labels) < len(raw.texts)
     labels = rng.sample(labels, max(len(labels) - rng.randint(0, 1), min(len(labels), 2)))
-    labels += [common_word(rng) for _ in range(rng.choice([0, 0, 2, 8]))]
-    labels += rng.sample(_FILLINGS, rng.randint(0, 2))
-    return raw.holding(labels if is_list else [])
+    if not (is_list and labels):
+        return raw.holding([])
+    # A standard allows far more than any one table uses.
+    near = [
+        word for label in labels[:5] for own in name_words(label) for word in related_words(own)
+    ]
+    case = str.title if labels[0].istitle() else str.lower
+    for _ in range(rng.choice([0, 0, 2, 8, 30, 150])):
+        words = rng.choices(near or [common_word(rng)], k=len(rng.choice(labels).split()))
+        labels.append(case(" ".join(words)))
+    return raw.holding(list(dict.fromkeys(labels + rng.sample(_FILLINGS, rng.randint(0, 3)))))
 
 
 def cryptic_name(rng: Random) -> str:

@@ -129,7 +129,9 @@ class _Builder:
             if isinstance(source, Reference):
                 columns.append(self._reference(names.split(), source.entity, rows))
             else:
-                columns.append((generated_column(names.split(), source, rows, system, rng), ""))
+                # The column that names a product may be called just that.
+                own = names.split() + [table] * (names.split()[0] in ("name", "title", "full_name"))
+                columns.append((generated_column(own, source, rows, system, rng), ""))
         for word in rng.sample(_LOOKUP_TABLES, rng.choice([0, 1, 2]) * self._keeps_parents):
             self._add_lookup(f"{table}_{word}")
             names = [rng.choice([word, f"{table}_{word}"])]

@@ -5,10 +5,9 @@ A target is mostly empty, so its names, types and constraints are set against th
 
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property, lru_cache
-from importlib.resources import files
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,12 +16,13 @@ from attrudf.mapping import naming
 from attrudf.mapping.conversions import promise
 from attrudf.mapping.plan import is_required, own_key
 from attrudf.matching.columns import Columns
-from attrudf.matching.names import Phrases, word_likeness
+from attrudf.matching.names import Phrases, are_synonyms, word_likeness
 from attrudf.models import Features
 from attrudf.signature import Array, Form, Kind
 from attrudf.signature.patterns import FEATURE_NAMES
 from attrudf.tables import Column, ColumnProfile, Table, TableProfile
 from attrudf.words import name_words
+from attrudf.words.relations import phrase_synonyms
 from attrudf.words.vocabulary import cosines, vocabulary
 
 Words = tuple[str, ...]
@@ -39,24 +39,6 @@ _CLOCK = re.compile(r"(?i)now\(|current_(date|time)")
 _AT_SIGN, _SLASH = FEATURE_NAMES.index("@"), FEATURE_NAMES.index("/")
 
 
-@cache
-def _synonyms() -> tuple[dict[str, set[int]], dict[Words, str]]:
-    """The groups that each word is in, and the word that each phrase stands for."""
-    lines = files(__package__).joinpath("synonyms.txt").read_text().splitlines()
-    groups, phrases = defaultdict(set), {}
-    for group, line in enumerate(line.split() for line in lines if not line.startswith("#")):
-        for entry in line:
-            if "_" in entry:
-                phrases[tuple(entry.split("_"))] = line[0]
-            else:
-                groups[entry].add(group)
-    return dict(groups), phrases
-
-
-def groups_of(word: str) -> set[int]:
-    return _synonyms()[0].get(word, set())
-
-
 @lru_cache(maxsize=1 << 16)
 def words_of(name: str) -> Words:
     """Its stem, with suppname as two words and reports_to as 'manager'."""
@@ -65,7 +47,7 @@ def words_of(name: str) -> Words:
         glued = None if word in vocabulary().ranks else _ENDING.fullmatch(word)
         for piece in name_words(" ".join(glued.groups())) if glued else (word,):
             words.append(piece)
-            if phrase := _synonyms()[1].get(tuple(words[-2:])):
+            if phrase := phrase_synonyms().get(tuple(words[-2:])):
                 words[-2:] = [phrase]
     return tuple(words)
 
@@ -192,14 +174,7 @@ def _seen(own: ColumnProfile) -> dict[str, float]:
 
 def _likenesses(some: Phrases, others: Phrases) -> dict[str, Array]:
     spelt, meant = word_likeness(some, others)
-    members = defaultdict(list)
-    for place, word in enumerate(others.words):
-        for group in groups_of(word):
-            members[group].append(place)
-    known = spelt.copy()
-    for place, word in enumerate(some.words):
-        if alike := [other for group in groups_of(word) for other in members[group]]:
-            known[place, alike] = np.maximum(known[place, alike], _SYNONYM)
+    known = np.maximum(spelt, are_synonyms(some, others) * np.float32(_SYNONYM))
     return {"spelt": spelt, "synonym": known, "meant": np.maximum(known, meant)}
 
 

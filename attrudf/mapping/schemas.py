@@ -12,12 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from attrudf.mapping.plan import Match
-from attrudf.mapping.schema_features import Side, column_features, groups_of, name_features
+from attrudf.mapping.schema_features import Side, column_features, name_features
 from attrudf.matching.pairs import PairScores, network, score_pairs
 from attrudf.matching.reranker import soft_assignment
 from attrudf.models import Features, Model, sigmoid
 from attrudf.signature import Array
 from attrudf.subjects.alignment import best_assignment
+from attrudf.words.relations import synonyms
 
 Decided = Mapping[tuple[str, str], bool]  # by the ids of a source and a target column
 
@@ -227,7 +228,9 @@ def _shortlist(sources: Sequence[Side], targets: Sequence[Side], wanted: int) ->
     bags = []
     for side in (*sources, *targets):
         words = [*side.phrases.words[1:], *side.words * 3]
-        bags.append(Counter([*words, *(str(g) for word in words for g in groups_of(word))]))
+        bags.append(
+            Counter([*words, *(str(g) for word in words for g in synonyms().of_word.get(word, ()))])
+        )
     uses = Counter(term for bag in bags for term in bag)
     places = {term: place for place, term in enumerate(t for t, n in uses.items() if n > 1)}
     vectors = np.zeros((len(bags), len(places)), np.float32)

@@ -3,6 +3,7 @@
 import math
 
 from attrudf.matching.pairs import PairScores
+from attrudf.semantic_types import TYPES
 
 _ALIKE_NAME, _RELATED_NAME = 0.7, 0.4
 _ALIKE_RANKS, _ALIKE_SHAPES, _ALIKE_TRIGRAMS = 0.4, 0.35, 0.45
@@ -16,7 +17,7 @@ ACCEPTED = "accepted"
 
 def evidence(pairs: PairScores, row: int, column: int) -> str:
     pair = {name: float(feature[row, column]) for name, feature in pairs.features.items()}
-    reasons = _of_names(pair) + (_of_values(pair) if pair["least_filled"] else [])
+    reasons = _of_names(pair) + _of_types(pair) + (_of_values(pair) if pair["least_filled"] else [])
     if not reasons:
         reasons.append("same kind of type" if pair["same_family"] else "little in common")
     if not pair["least_filled"]:
@@ -31,11 +32,22 @@ def evidence(pairs: PairScores, row: int, column: int) -> str:
 def _of_names(pair: dict[str, float]) -> list[str]:
     if pair["same_name"]:
         return ["same name"]
+    if pair["same_words"]:
+        return ["names mean the same"]
     if pair["name"] > _ALIKE_NAME:
         return ["similar name"]
     if pair["table_word"] > _RELATED_NAME:
         return ["named after the table"]
     return ["related name"] if pair["name"] > _RELATED_NAME else []
+
+
+def _of_types(pair: dict[str, float]) -> list[str]:
+    semantic_type = TYPES[int(pair["type"])]
+    if pair["same_type"] > _MOSTLY:
+        return [f"both of type {semantic_type}"]
+    if pair["holds_asked_type"] > _MOSTLY and not pair["least_filled"]:
+        return [f"values of type {semantic_type}, as the name asks"]
+    return []
 
 
 def _of_values(pair: dict[str, float]) -> list[str]:

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from attrudf.matching.columns import Columns, TypeFamily
+from attrudf.matching.contents import answer_features, asked_features, held_features
 from attrudf.matching.names import name_features
 from attrudf.matching.value_features import least_and_most, scattered, value_features
 from attrudf.models import Features
@@ -20,16 +21,29 @@ def pair_features(some: Columns, others: Columns) -> Features:
     """
     (rows, own), (columns, other) = some.filled, others.filled
     features = scattered(value_features(own, other), rows, columns, (len(some), len(others)))
+    telling = np.expm1(features["values_shared"]) - some.stock_values @ others.stock_values.T
+    features["telling_values_shared"] = np.log1p(telling.clip(0))
     # A value that both columns hold shows as shared only if both samples met it.
     least, most = least_and_most("seen", some.seen_shares[:, None], others.seen_shares).values()
     for name, chance in (("contained", least), ("touching", least**0.5), ("covered", most**0.5)):
         features[f"values_{name}"] = np.minimum(features[f"values_{name}"] / chance, 1)
     # Where values are withheld, that none is seen to be shared says little.
     features["withheld"] = np.maximum(some.traits.withheld[:, None], others.traits.withheld)
-    return features | _declared_features(some, others) | best_name_features(some, others)
+    features |= held_features(some.held, others.held) | _declared_features(some, others)
+    return features | features_of_names(some, others)
 
 
-def best_name_features(some: Columns, others: Columns) -> Features:
+def features_of_names(some: Columns, others: Columns) -> Features:
+    """Those that are zero where neither side has names."""
+    forth, back = (
+        answer_features(asking.names, asking.asked, holding.held, holding.traits)
+        for asking, holding in ((some, others), (others, some))
+    )
+    features = {name: np.maximum(forth[name], back[name].T) for name in forth}
+    return features | asked_features(some.asked, others.asked) | _best_name_features(some, others)
+
+
+def _best_name_features(some: Columns, others: Columns) -> Features:
     """For each pair, those of the names or the comments that agree best."""
     topics = some.traits.directions["topic"], others.traits.directions["topic"]
     sides = (

@@ -1,8 +1,8 @@
 """Index entries: what the catalog keeps of each column, so that a search need not decode them all.
 
 An entry is a record of fixed size, the words of the column's name, of its table's and of its
-comment, the hashes of its value sketch, and a CRC-32. Each part is a multiple of four bytes long.
-No fitted weight goes into it.
+comment, the name's letters, the hashes of its value sketch, and a CRC-32. Each part is a multiple
+of four bytes long. Of fitted weights, only those of the semantic types go into it.
 
 A table's owner can store any bytes, so whatever passes `is_sound` must be safe to compute with.
 """
@@ -15,15 +15,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from attrudf.matching.columns import Columns, TypeFamily
+from attrudf.matching.contents import TypeChances
 from attrudf.matching.names import MOST_WORDS, Name, Phrases
 from attrudf.matching.traits import SHARE_SCALE, Traits
 from attrudf.matching.value_features import signed_log
+from attrudf.semantic_types import TYPES
 from attrudf.signature import Array, Signature
 from attrudf.words.vocabulary import VECTOR_SCALE
 
 # Raise it when the layout or the meaning of a part changes. It starts the checksum, so an entry
 # of another layout fails as a damaged one does.
-LAYOUT = 1
+LAYOUT = 2
 _CRC_OF_A_WHOLE = 0x2144DF1C  # of any bytes that end in their own CRC-32
 _LONGEST_ENTRY, _LONGEST_PHRASE = 4096, 252
 
@@ -33,14 +35,18 @@ _FIGURES = *_COUNTS, *_OF_TRAITS, "withheld", "coverage", "seen_share", "max_len
 _LARGEST_FIGURES = np.array([40, 40, 7, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2**31], np.float32)
 _QUANTILES, _LARGEST_QUANTILE = [0, 3, 10, 16, -1], 80
 _STYLE_DIMENSIONS, _STYLE_SCALE = 48, 64
+_TYPES = len(TYPES) - 1
+_TYPE_BYTES = _TYPES + _TYPES % 2  # so that two of them are a multiple of four
 _RECORD = np.dtype(
     [
         ("figures", "<f4", len(_FIGURES)),
         ("quantiles", "<f4", len(_QUANTILES)),
         ("word_weights", "<f4", MOST_WORDS),
         ("style", "i1", _STYLE_DIMENSIONS),
-        ("family", "<u2"),
-        ("phrase_ends", "<u2", 3),  # as offsets in the entry; the hashes follow the last
+        ("held", "u1", _TYPE_BYTES),
+        ("asked", "u1", _TYPE_BYTES),
+        ("family", "<u4"),
+        ("phrase_ends", "<u2", 4),  # as offsets in the entry; the hashes follow the last
     ]
 )
 _LENGTHS = range(_RECORD.itemsize + 4, _LONGEST_ENTRY + 1, 4)
@@ -58,6 +64,8 @@ def encode_entries(columns: Columns) -> list[bytes]:
     records["quantiles"] = signed_log(traits.quantiles[:, _QUANTILES])
     records["style"] = np.rint(_styles(traits) * _STYLE_SCALE).clip(-127, 127)
     records["family"] = columns.families
+    records["held"][:, :_TYPES] = columns.held.scaled
+    records["asked"][:, :_TYPES] = columns.asked.scaled
     hashes = np.split(sketches.hashes.astype("<u4"), sketches.starts[1:])
     entries = []
     for record, name, own in zip(records, columns.names, hashes, strict=False):
@@ -70,7 +78,7 @@ def encode_entries(columns: Columns) -> list[bytes]:
 
 
 def _phrases(name: Name) -> list[bytes]:
-    phrases = name.words, name.table_words, name.comment_words
+    phrases = name.words, name.table_words, name.comment_words, (name.letters,)
     texts = (" ".join(words).encode()[:_LONGEST_PHRASE] for words in phrases)
     return [text + b" " * (-len(text) % 4) for text in texts]
 
@@ -123,6 +131,8 @@ class IndexEntries:
         self.quantiles = self._bounded("quantiles", -_LARGEST_QUANTILE, _LARGEST_QUANTILE)
         self.styles = self._records["style"].T / np.float32(_STYLE_SCALE)
         self.families = self._records["family"].clip(max=max(TypeFamily)).astype(np.int8)
+        self.held = TypeChances(self._records["held"][:, :_TYPES])
+        self.asked = TypeChances(self._records["asked"][:, :_TYPES])
 
     @classmethod
     def of(cls, columns: Columns) -> "IndexEntries":
@@ -136,7 +146,7 @@ class IndexEntries:
         return np.where(np.isnan(numbers), low, numbers).clip(low, high)
 
     def phrases(self, which: int) -> list[bytes]:
-        """Each column's name (0), its table's (1), or its comment (2)."""
+        """Each column's name (0), its table's (1), its comment (2), or its letters (3)."""
         ends = self._records["phrase_ends"]
         starts = ends[:, which - 1].tolist() if which else [_RECORD.itemsize] * len(self)
         spans = zip(self._entries, starts, ends[:, which].tolist(), strict=True)
@@ -174,14 +184,15 @@ class IndexEntries:
 
     def with_signatures(self, signatures: Sequence[Signature]) -> Columns:
         """The columns, named and declared as they were when the entries were made."""
-        phrases = zip(*map(self.phrases, range(3)), strict=True)
+        phrases = zip(*map(self.phrases, range(4)), strict=True)
         all_weights = self._bounded("word_weights", 0, 1).T.tolist()
         names = []
         for own, weights in zip(phrases, all_weights, strict=True):
-            words, table_words, comment_words = map(_words, own)
-            names.append(Name(words, tuple(weights[: len(words)]), table_words, comment_words))
+            words, table_words, comment_words, letters = map(_words, own)
+            kept = tuple(weights[: len(words)])
+            names.append(Name(words, kept, table_words, comment_words, "".join(letters)))
         declared = self.families, self.figures["max_length"], self.figures["seen_share"]
-        return Columns(Traits.of(signatures), names, *declared)
+        return Columns(Traits.of(signatures), names, *declared, self.held, self.asked)
 
 
 def _distinct(phrases: Sequence[bytes]) -> tuple[Phrases, Array]:

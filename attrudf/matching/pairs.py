@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attrudf.matching.columns import Columns
+from attrudf.matching.contents import likeliest_types
 from attrudf.matching.features import name_likeness, pair_features
 from attrudf.models import Features, Network, shipped_model, sigmoid
 from attrudf.signature import Array, Signature
@@ -18,7 +19,7 @@ _KEPT = (
     "values_contained", "values_covered", "words_touching", "least_filled", "least_count",
     "least_distinct", "least_integers", "least_quantities", "least_dates", "least_texts",
     "has_numbers", "rank_gap", "shapes", "trigrams", "same_family", "same_name",
-    "least_known_name", "table_word", "withheld",
+    "least_known_name", "table_word", "withheld", "same_words", "same_type", "holds_asked_type",
 )  # fmt: skip
 
 
@@ -54,10 +55,17 @@ def score_pairs(some: Columns, others: Columns, network: Network) -> PairScores:
     width = max(min(len(others), _COLUMNS_AT_A_TIME), 1)
     own_parts = _parts(some, _PAIRS_AT_A_TIME // width)
     strips = [
-        PairScores.join([PairScores.of(pair_features(own, other), network) for own in own_parts], 0)
+        PairScores.join([_scored(own, other, network) for own in own_parts], 0)
         for other in _parts(others, width)
     ]
     return PairScores.join(strips, axis=1)
+
+
+def _scored(some: Columns, others: Columns, network: Network) -> PairScores:
+    scores = PairScores.of(pair_features(some, others), network)
+    # The evidence names a type, which the networks have no use for.
+    scores.features["type"] = likeliest_types(some.held, others.held)
+    return scores
 
 
 def _parts(columns: Columns, most: int) -> list[Columns]:

@@ -27,6 +27,7 @@ def prefilter_features(few: IndexEntries, many: IndexEntries) -> Features:
         "values_touching": np.sqrt(shared / (np.minimum(*sizes) + 1)),
         "values_covered": np.sqrt(shared / (np.maximum(*sizes) + 1)),
         "withheld": np.maximum(own["withheld"], other["withheld"]),
+        "same_type": few.held.same(many.held),
         "style_gap": np.log(distances.clip(0) + 0.02),
         "quantile_gap": np.log(quantile_gaps[1:-1].sum(axis=0) + 0.03),
         "range_gap": np.log(quantile_gaps[0] + quantile_gaps[-1] + 0.01),

@@ -14,66 +14,84 @@ CERTAIN = 10.0  # as a logit
 
 _BALANCING_ROUNDS = 12
 # How sharply logits count, and the logit below which a column is better left unmatched.
-_ASSIGNMENTS = {"strict": (1.5, -1.0), "generous": (1.0, -6.0), "sharp": (2.5, -4.0)}
-_MOST_GAIN = 3.0  # in logits
-# Calibration to labelled real tables, in which middling pairs match more often than in training,
-# and the best pairs less often. docs/training.md says how these were chosen.
-_OFFSET, _HIGH_LOGIT, _SLOPE_OF_HIGH = 0.45, 1.0, 0.35
+_ASSIGNMENTS = {
+    "strict": (1.5, -1.0),
+    "middling": (1.5, -4.0),
+    "generous": (1.0, -6.0),
+    "sharp": (2.5, -4.0),
+}
+# Calibration to real tables, related and unrelated. docs/training.md says how these were chosen.
+_SHARE_OF_ASSIGNMENT = 0.7
+_RELATED_SHARE, _RELATED_LOGIT = 0.4, -1.0  # tables are related if their other pairs reach these
+_COST_OF_FEW, _COST_OF_POOR = 4.0, 0.3
+_WEIGHT_OF_PLAIN, _WEIGHT_OF_TYPE = 1.5, 3.0
+_MOST_GAIN, _MOST_LOSS, _CLEAR_LEAD = 2.5, 0.7, 0.5  # in logits
+_HIGH_LOGIT, _SLOPE_OF_HIGH = 1.0, 0.5
 _UNLIKE_NAME = 0.3
-_AVERAGED_OVER_TABLES = "name", "values_contained", "shapes"
-_PASSED_ON_IN_TABLES = (
-    "values_contained", "shapes", "least_filled", "least_count", "least_distinct",
-    "least_texts", "least_known_name", "name", "same_name", "withheld",
-)  # fmt: skip
 
 SEARCH_RIVALS = 24  # only the best candidates count, so a shortlist gives the same confidences
 _NO_RIVAL = -8.0  # as a logit
 _PASSED_ON_IN_SEARCH = (
     "values_contained", "values_covered", "least_count", "least_distinct", "least_integers",
-    "least_dates", "least_known_name", "name", "table_word", "withheld",
+    "least_dates", "least_known_name", "name", "table_word", "withheld", "same_type",
 )  # fmt: skip
 
 
 def rerank_tables(pairs: PairScores, model: Model) -> Array:
     """The final logit of each pair of two tables' columns."""
-    logits = model["table_reranker"].logits(table_features(pairs))
+    given, features = pairs.features, table_features(pairs)
+    learnt = model["table_reranker"].logits(features)
+    # On real tables the plain assignment ranks better than the network, which knows generated ones.
+    logits = learnt + _SHARE_OF_ASSIGNMENT * (features["middling"].clip(-12, 4) - learnt)
+    logits -= _doubt_of_tables(features)
+    # A like name or shared texts count for more than a likeness of looks.
+    plain = np.maximum(given["name"], given["values_contained"] * given["least_texts"])
+    logits += _WEIGHT_OF_PLAIN * given["least_known_name"] * (plain - 0.5)
+    # Between nameless values and an empty column, the type that it asks for is all there is.
+    is_blind = (1 - given["least_known_name"]) * (1 - given["least_filled"])
+    logits += _WEIGHT_OF_TYPE * is_blind * given["holds_asked_type"]
+    # A good pair with no better rival is not lost just because little else of two tables matches.
+    least = np.minimum(pairs.logits - _MOST_LOSS, _HIGH_LOGIT)
+    np.maximum(logits, least, out=logits, where=features["least_logit_lead"] > _CLEAR_LEAD)
     # A pair that is poor by both its names and its values is no match just for having no rival.
-    has_both = pairs.features["least_known_name"] * pairs.features["least_filled"] > 0
+    has_both = given["least_known_name"] * given["least_filled"] > 0
     np.minimum(logits, pairs.logits + _MOST_GAIN, out=logits, where=has_both)
-    logits += _OFFSET
     return np.minimum(logits, _HIGH_LOGIT + _SLOPE_OF_HIGH * (logits - _HIGH_LOGIT))
 
 
+def _doubt_of_tables(features: Features) -> Array:
+    """What each pair loses if few of the other pairs match, or those only poorly."""
+    chances = sigmoid(features["middling"])
+    weighted = chances * features["alone"]
+    # One poor pair is counted in, since a table may have no other.
+    mean = (weighted.sum() - weighted - 3) / (chances.sum() - chances + 1)
+    few = (_RELATED_SHARE - features["matched_share"]).clip(0)
+    return _COST_OF_FEW * few + _COST_OF_POOR * (_RELATED_LOGIT - mean).clip(0, 3)
+
+
 def table_features(pairs: PairScores) -> Features:
-    """How each pair stands among the other pairs of its two tables."""
+    """How each pair stands among the other pairs of its two tables.
+
+    They are few on purpose: with more, the reranker learns habits of the generated tables.
+    """
     given, alone = pairs.features, pairs.logits.clip(-1.4 * CERTAIN, CERTAIN)
     # Pairs with no values and unlike names must not outweigh a real rival by their number.
     is_blank = (given["least_filled"] == 0) & (given["name"] < _UNLIKE_NAME)
     blanks = np.maximum(is_blank.sum(axis=0), is_blank.sum(axis=1, keepdims=True))
     logits = alone - is_blank * np.log(blanks.clip(1), dtype=np.float32)
-    features = {"alone": alone, "logit": logits, **_leads("logit", logits, -CERTAIN)}
-    features |= least_and_most("share", _log_shares(logits), _log_shares(logits.T).T)
-    means = logits.mean(axis=0), logits.mean(axis=1, keepdims=True)
-    features |= least_and_most("above_mean", logits - means[0], logits - means[1])
     assigned = {name: soft_assignment(logits, *how) for name, how in _ASSIGNMENTS.items()}
-    for name, chances in assigned.items():
-        features[name] = np.log((chances + 1e-5) / (1 - chances + 1e-3))
-    features["narrower_width"] = np.log(min(logits.shape))
-    averaged = {"logit": logits} | {name: given[name] for name in _AVERAGED_OVER_TABLES}
-    features |= _of_other_pairs("strict", assigned["strict"], averaged)
-    features |= _of_other_pairs("sharp", assigned["sharp"], {"logit": logits})
-    features |= _leads("name", given["name"], 0)
-    return features | {name: given[name] for name in _PASSED_ON_IN_TABLES}
-
-
-def _of_other_pairs(prefix: str, chances: Array, averaged: Features) -> Features:
-    """How many of the other pairs match, and the mean of some features over those."""
-    others = (chances.sum() - chances).clip(0)
-    features = {f"{prefix}_count": np.log1p(others), f"{prefix}_share": others / min(chances.shape)}
-    for name, feature in averaged.items():
-        weighted = feature * chances
-        features[f"{prefix}_mean_{name}"] = (weighted.sum() - weighted) / (others + 0.5)
-    return features
+    other_matches = (assigned["strict"].sum() - assigned["strict"]).clip(0)
+    return {
+        "alone": alone,
+        "logit": logits,
+        **_leads("logit", logits, -CERTAIN),
+        **{name: np.log((own + 1e-5) / (1 - own + 1e-3)) for name, own in assigned.items()},
+        "narrower_width": np.log(min(logits.shape)),
+        "other_matches": np.log1p(other_matches),
+        "matched_share": other_matches / min(logits.shape),
+        "least_filled": given["least_filled"],
+        "least_known_name": given["least_known_name"],
+    }
 
 
 def _leads(name: str, scores: Array, floor: float) -> Features:
@@ -92,11 +110,6 @@ def _best_rivals(scores: Array, floor: float, axis: int) -> Array:
     rivals[:] = scores.max(axis=axis, keepdims=True, initial=floor)
     rivals[best] = runners_up
     return rivals
-
-
-def _log_shares(logits: Array) -> Array:
-    """A log-softmax of each row, with a small share left for no match."""
-    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True) + np.exp(-CERTAIN / 2))
 
 
 def soft_assignment(logits: Array, sharpness: float = 1, unmatched: float = 0) -> Array:

@@ -18,6 +18,11 @@ from attrudf.tables import ColumnProfile, TableProfile
 
 MOST_PAIRS = 2000 * 2000
 
+# Sources are equally right for a target if each would do alone, and their logits are this close.
+_LEAST_LOGIT_OF_EQUALS, _GAP_OF_EQUALS = -1.0, 0.75
+_WANTED_ELSEWHERE = 0.2  # a source with this confidence for another target is not one of them
+_MOST_EQUALS, _MOST_POOLED = 3, 0.9
+
 # By the ids of a source and a target column: True if accepted, False if rejected.
 PairDecisions = Mapping[tuple[str, str], bool]
 
@@ -41,7 +46,7 @@ def match_profiles(
     source_ids, target_ids = ([p.column.id for p in side.columns] for side in (source, target))
     decided = decision_matrix(source_ids, target_ids, decisions)
     pairs = _pairs(source, target)
-    confidences = table_confidences(pairs, decided)
+    confidences, are_equal = pool_equals(pairs, _reranked(pairs, decided))
     by_name = np.argsort([profile.column.name for profile in source.columns])  # which breaks ties
     is_wanted = (confidences >= min_confidence) & (decided >= 0)
     matches = []
@@ -49,9 +54,16 @@ def match_profiles(
         rows = by_name[is_wanted[by_name, column]]
         for row in rows[np.argsort(-confidences[rows, column], kind="stable")[:top_k]].tolist():
             reason = ACCEPTED if decided[row, column] else evidence(pairs, row, column)
+            if are_equal[row, column]:
+                others = [i for i in by_name[are_equal[by_name, column]] if i != row]
+                reason += _also_fitting([source.columns[i].column.name for i in others])
             confidence = float(confidences[row, column])
             matches.append(Match(source.columns[row], target.columns[column], confidence, reason))
     return matches
+
+
+def _also_fitting(names: list[str]) -> str:
+    return f"; {' and '.join(names)} fit{'s' * (len(names) == 1)} as well"
 
 
 def _pairs(source: TableProfile, target: TableProfile) -> PairScores:
@@ -80,6 +92,10 @@ def decision_matrix(
 
 def table_confidences(pairs: PairScores, decided: Array) -> Array:
     """The confidence of each pair among the others: 1 where accepted, 0 where rejected."""
+    return pool_equals(pairs, _reranked(pairs, decided))[0]
+
+
+def _reranked(pairs: PairScores, decided: Array) -> Array:
     if not decided.size:
         return np.zeros(decided.shape)
     is_accepted, is_rejected = decided > 0, decided < 0
@@ -91,3 +107,25 @@ def table_confidences(pairs: PairScores, decided: Array) -> Array:
     confidences = to_confidences(logits)
     confidences[is_accepted], confidences[is_rejected] = 1, 0
     return confidences
+
+
+def pool_equals(pairs: PairScores, confidences: Array) -> tuple[Array, Array]:
+    """Sources that are equally right for a target get the chance that one of them is its match.
+
+    Gives all confidences, and which pairs are among such equals.
+    """
+    if not confidences.size:
+        return confidences, np.zeros(confidences.shape, bool)
+    best = confidences.argmax(axis=0), np.arange(confidences.shape[1])
+    is_likely = confidences >= _WANTED_ELSEWHERE
+    are_equal = (
+        (np.abs(pairs.logits - pairs.logits[best]) <= _GAP_OF_EQUALS)
+        & (pairs.logits >= _LEAST_LOGIT_OF_EQUALS)
+        & (is_likely.sum(axis=1, keepdims=True) == is_likely)
+        & (confidences > confidences[best] / 2)
+    )
+    counts = are_equal.sum(axis=0)
+    are_equal &= are_equal[best] & (counts > 1) & (counts <= _MOST_EQUALS) & (confidences[best] < 1)
+    pooled = confidences.sum(axis=0, where=are_equal).clip(max=_MOST_POOLED)
+    gains = (pooled / confidences[best].clip(1e-9)).clip(1)
+    return np.where(are_equal, np.round(confidences * gains, 9), confidences), are_equal

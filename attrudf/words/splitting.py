@@ -3,23 +3,25 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 from attrudf.words.vocabulary import vocabulary
 
 _HAN = "\u3400-\u9fff"
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_WORD = re.compile(rf"[{_HAN}]|[^\W\d_{_HAN}]+|\d+")
+_RUN = re.compile(rf"[{_HAN}]+|[^\W\d_{_HAN}]+|\d+")
+_HAN_RUN = re.compile(f"[{_HAN}]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # What programs call a column that has no name.
 _PLACEHOLDER = re.compile(r"(?i)(c|col|column|f|fld|field|v|var|x|a|attr|unnamed|)[\W_]*\d+")
-_LONGEST_GLUED = 32
+LONGEST_GLUED = 32
 _SHORTEST_PIECE = 3
 _SHORT_PIECES = frozenset({"id", "no", "of", "to", "at", "by", "is", "in", "on", "up"})
 _ENDINGS = ("ic", "al", "ed", "er", "ing", "ion", "ity")
 _COST_OF_A_PIECE = 4.0  # beside the logarithm of its rank
-_RANK_OF_A_SHORT_FORM = 3000
-_SHORT_FORMS = {
+RANK_OF_A_SHORT_FORM = 3000
+SHORT_FORMS = {
     short: tuple(meaning.split("_"))
     for entry in """
     acct:account addr:address adr:address amt:amount avg:average bal:balance cat:category
@@ -39,23 +41,37 @@ _SHORT_FORMS = {
 
 @lru_cache(maxsize=1 << 16)
 def name_words(name: str) -> tuple[str, ...]:
-    if _PLACEHOLDER.fullmatch(name):
-        return ()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", name))
-    runs = _WORD.findall(_CASE_CHANGE.sub(" ", plain).lower())
-    return tuple(word for run in runs for word in _words_of_run(run))
+    return tuple(word for run in name_runs(name) for word in words_of_run(run))
 
 
 @lru_cache(maxsize=1 << 16)
-def _words_of_run(run: str) -> tuple[str, ...]:
+def name_runs(name: str) -> tuple[str, ...]:
+    """Its runs of letters and of digits, in lower case. A placeholder has none."""
+    if _PLACEHOLDER.fullmatch(name):
+        return ()
+    return tuple(_RUN.findall(_CASE_CHANGE.sub(" ", without_accents(name)).lower()))
+
+
+def without_accents(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+
+
+def is_han(run: str) -> bool:
+    return bool(_HAN_RUN.match(run))
+
+
+@lru_cache(maxsize=1 << 16)
+def words_of_run(run: str) -> tuple[str, ...]:
     if run.isdigit():
         return (run.lstrip("0") or "0",)
-    is_whole = run in _SHORT_FORMS or run in vocabulary().ranks or len(run) > _LONGEST_GLUED
+    if is_han(run):
+        return tuple(run)
+    is_whole = run in SHORT_FORMS or run in vocabulary().ranks or len(run) > LONGEST_GLUED
     pieces = (run,) if is_whole else _unglued(run)
-    return tuple(word for piece in pieces for word in _SHORT_FORMS.get(piece, (_singular(piece),)))
+    return tuple(word for piece in pieces for word in SHORT_FORMS.get(piece, (singular(piece),)))
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     ranks = vocabulary().ranks
     if len(word) > _SHORTEST_PIECE and word.endswith("s") and not word.endswith(("ss", "us", "is")):
         for stem in (word[:-1], word.removesuffix("ies") + "y", word.removesuffix("es")):
@@ -66,18 +82,29 @@ def _singular(word: str) -> str:
 
 def _unglued(run: str) -> tuple[str, ...]:
     """The likeliest split into known words, or the run itself."""
-    ranks = vocabulary().ranks
-    if _singular(run) != run or (run.endswith(_ENDINGS) and vocabulary().rank_of_stem(run) >= 0):
-        return (run,)
+    return (run,) if is_inflected(run) else likeliest_split(run, rank_of_piece) or (run,)
+
+
+def is_inflected(run: str) -> bool:
+    """Whether it is a known word with an ending."""
+    return singular(run) != run or (run.endswith(_ENDINGS) and vocabulary().rank_of_stem(run) >= 0)
+
+
+def rank_of_piece(piece: str) -> int | None:
+    if len(piece) < _SHORTEST_PIECE and piece not in _SHORT_PIECES:
+        return None
+    return RANK_OF_A_SHORT_FORM if piece in SHORT_FORMS else vocabulary().ranks.get(piece)
+
+
+def likeliest_split(run: str, rank_of: Callable[[str], int | None]) -> tuple[str, ...]:
+    """Into few and frequent pieces that have a rank; empty if there is no such split."""
     best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0.0, ())}
     for start in range(len(run)):
         if start not in best:
             continue
         cost, pieces = best[start]
-        for end in range(start + 2, len(run) + 1):
-            piece = run[start:end]
-            rank = _RANK_OF_A_SHORT_FORM if piece in _SHORT_FORMS else ranks.get(piece)
-            if rank and (len(piece) >= _SHORTEST_PIECE or piece in _SHORT_PIECES):
+        for end in range(start + 1, len(run) + 1):
+            if rank := rank_of(piece := run[start:end]):
                 split = cost + _COST_OF_A_PIECE + math.log(rank), (*pieces, piece)
                 best[end] = min(best.get(end, split), split)
-    return best[len(run)][1] if len(run) in best else (run,)
+    return best[len(run)][1] if len(run) in best else ()

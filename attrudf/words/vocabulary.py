@@ -1,4 +1,4 @@
-"""Common words and their vectors, made by training/word_vectors.py."""
+"""English words and their vectors, made by training/word_vectors.py."""
 
 from bisect import bisect_left
 from functools import cache, cached_property
@@ -11,23 +11,37 @@ from attrudf.signature.spans import hash_spans
 from attrudf.signature.texts import END_MARK
 
 VECTOR_SCALE = 127  # the length of a stored vector
+COMMON_RANK = 9000  # beyond it, many words are names or foreign
 _SHORTEST_STEM, _LONGEST_ENDING = 5, 3
 
 
-def _load(name: str) -> Array:
-    with files("attrudf.models").joinpath(name).open("rb") as file:
-        return np.load(file)
+def mapped(name: str) -> Array:
+    """A shipped array, of which only what is used is read."""
+    return np.asarray(np.load(str(files("attrudf.models") / name), mmap_mode="r"))
 
 
 class Vocabulary:
+    """`vectors` has a row for each of `words`, the most frequent first, and then for rare words."""
+
     def __init__(self) -> None:
-        self._words = _load("words.npy").tobytes().decode().split()
-        self.vectors = _load("word_vectors.npy")
-        self.ranks = dict(zip(self._words, range(len(self._words)), strict=True))
+        self.words = mapped("words.npy").tobytes().decode().split()
+        self.vectors = mapped("word_vectors.npy")
+        self._rare_words = mapped("rare_words.npy")
+        self.ranks = dict(zip(self.words, range(len(self.words)), strict=True))
 
     @cached_property
     def _alphabetical(self) -> list[str]:
-        return sorted(self._words)
+        return sorted(self.words)
+
+    def row_of(self, word: str) -> int:
+        """The word's row of `vectors`, or -1."""
+        if word in self.ranks:
+            return self.ranks[word]
+        if len(key := word.encode()) < self._rare_words.itemsize:
+            place = int(self._rare_words.searchsorted(key))
+            if self._rare_words[place : place + 1].tolist() == [key]:
+                return len(self.words) + place
+        return -1
 
     def rank_of_stem(self, word: str) -> int:
         """The word or else one that starts as it does, 'pathology' for 'pathologic'; else -1."""
@@ -43,7 +57,7 @@ class Vocabulary:
     @cached_property
     def _by_hash(self) -> tuple[Array, Array]:
         mark = END_MARK.decode()
-        (texts,) = Texts.from_stream((mark.join(self._words) + mark).encode(), [Kind.TEXT])
+        (texts,) = Texts.from_stream((mark.join(self.words) + mark).encode(), [Kind.TEXT])
         hashes = (hash_spans(texts.data, texts.starts, texts.lengths) >> 32).astype(np.uint32)
         order = hashes.argsort()
         return hashes[order], order

@@ -8,12 +8,11 @@ from random import Random
 import numpy as np
 
 from attrudf.matching.columns import Columns
-from attrudf.matching.names import Name
 from attrudf.signature import Array, Texts, compute_signatures
 from attrudf.words import name_words
 from training import disguises
 from training.disguises import weighted_choice
-from training.matching.table_pairs import TablePair, some_rows
+from training.matching.table_pairs import TablePair, restyled, some_rows
 from training.schemas import Conventions, generated_column
 from training.tables import BLAND_WORDS, Database, RawColumn, profile
 from training.values import SEMANTIC_TYPES
@@ -32,9 +31,7 @@ class Lookup:
     is_sibling: Array
 
     def without_names(self) -> "Lookup":
-        query, candidates = (
-            replace(side, names=[Name()] * len(side)) for side in (self.query, self.candidates)
-        )
+        query, candidates = self.query.without_names(), self.candidates.without_names()
         return replace(self, query=query, candidates=candidates)
 
 
@@ -148,6 +145,7 @@ class TrainingCatalog:
         wanted, *others = rng.sample(list(SEMANTIC_TYPES), 4)
         types = [wanted] * rng.choice([0, 1, 1, 1, 2, 2, 3]) + others
         planted = [generated_column([t], t, rng.choice([30, 100, 300]), system, rng) for t in types]
+        planted = [restyled(column, rng) if rng.random() < 0.5 else column for column in planted]
         values = SEMANTIC_TYPES[wanted](rng, system.locale, 30).texts
         if rng.random() < 0.5:  # people type short ones
             values = sorted(values, key=len)[:8]

@@ -1,21 +1,24 @@
 """Fits the two networks that match tables."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from attrudf.matching.columns import Columns
-from attrudf.matching.features import best_name_features, pair_features
+from attrudf.matching.features import features_of_names, pair_features
 from attrudf.matching.pairs import PairScores
 from attrudf.matching.reranker import table_features
 from attrudf.models import Features, Network, sigmoid
 from attrudf.signature import Array
 from training.fitting import Examples, fit_network
-from training.matching.table_pairs import TablePair
+from training.matching.table_pairs import HOMONYM, TablePair
 from training.tables import profile
 
-_WIDE_PAIRS, _WEIGHT_OF_WIDE = 1200, 2
+_WIDE_PAIRS, _WEIGHT_OF_WIDE = 1200, 0.5
+_WEIGHT_OF_FALSE = 0.2
 
 
 class Comparison(NamedTuple):
@@ -25,29 +28,47 @@ class Comparison(NamedTuple):
     truth: Array
 
     def examples(self, features: Features) -> Examples:
-        """Weighted so that each pair of tables counts about the same."""
+        """Weighted so that the many pairs of wide tables do not drown the others."""
         weight = _WEIGHT_OF_WIDE if self.truth.size > _WIDE_PAIRS else 1
         return Examples.of(features, self.truth, weight / max(self.truth.sum(), 3))
 
 
 def comparisons(pairs: Iterable[TablePair]) -> Iterator[Comparison]:
-    """Each pair of tables with its names and, if it has values to go by, without."""
-    of_names = list(best_name_features(Columns.of([]), Columns.of([])))
-    for pair in pairs:
+    """Each pair of tables as it is. If it has values: without its names, and without its rows."""
+    for number, pair in enumerate(pairs):
         source = Columns.of(profile(*pair.source, pair.is_safe).columns)
         target = Columns.of(profile(*pair.target).columns)
         features = pair_features(source, target)
         yield Comparison(features, pair.truth)
-        if features["least_filled"].any():
-            cells = slice(len(source) - pair.decoys), slice(len(target) - pair.decoys)
-            truth = pair.truth[cells]
-            nameless = {name: feature[cells] for name, feature in features.items()}
-            yield Comparison(nameless | dict.fromkeys(of_names, np.zeros(truth.shape)), truth)
+        if not features["least_filled"].any():
+            continue
+        cells = slice(len(source) - pair.decoys), slice(len(target) - pair.decoys)
+        nameless = {name: feature[cells] for name, feature in features.items()}
+        blank = np.zeros(pair.truth[cells].shape, bool)
+        yield Comparison(nameless | dict.fromkeys(_of_names(), blank), pair.truth[cells])
+        # Only their values tell homonyms apart.
+        if number % 2 and all(
+            c.attribute != HOMONYM for c in pair.source.columns + pair.target.columns
+        ):
+            emptied = profile(pair.target.name, [c.rows(slice(0)) for c in pair.target.columns])
+            yield Comparison(pair_features(source, Columns.of(emptied.columns)), pair.truth)
+
+
+@cache
+def _of_names() -> list[str]:
+    return list(features_of_names(Columns.of([]), Columns.of([])))
 
 
 def fit_pair_network(given: Iterable[Comparison], rng: np.random.Generator) -> Network:
     parts = [one.examples(one.features).thinned(_difficulty(one.features), rng) for one in given]
-    return fit_network(Examples.join(parts), 48, penalty=0.05, steps=6000, members=3)
+    examples = Examples.join(parts)
+    # Few pairs are true. The fit meets them more often, and the odds are then set right again.
+    weights = np.where(examples.labels, examples.weights, examples.weights * _WEIGHT_OF_FALSE)
+    network = fit_network(
+        replace(examples, weights=weights), 48, penalty=0.03, steps=7000, members=3
+    )
+    network.layers[-1][0, -1] += np.log(_WEIGHT_OF_FALSE)
+    return network
 
 
 def _difficulty(features: Features) -> Array:
@@ -63,4 +84,4 @@ def fit_reranker(given: Iterable[Comparison], pair: Network, rng: np.random.Gene
         scores = PairScores.of(one.features, pair)
         chances = sigmoid(scores.logits + 4) + 0.01
         parts.append(one.examples(table_features(scores)).thinned(chances, rng))
-    return fit_network(Examples.join(parts), 32, penalty=0.02, steps=4000, members=3)
+    return fit_network(Examples.join(parts), 24, penalty=0.02, steps=3000, members=3)

@@ -1,0 +1,158 @@
+"""Matching by what columns hold and by what their names mean."""
+
+from random import Random
+
+import pytest
+
+from tests.matching.shop import CITIES, CUSTOMERS, LAST_NAMES, customer_rows
+
+ENGLISH = ["customer_id", "first_name", "last_name", "city", "country", "birth_date", "phone"]
+
+
+def suggested(db, source="old", target="new", options=""):
+    rows = db.rows(f"SELECT * FROM match_tables('{source}', '{target}'{options})")
+    return {row.target_column: row for row in rows}
+
+
+def sources(db, source="old", target="new"):
+    return {name: row.source_column for name, row in suggested(db, source, target).items()}
+
+
+def streets(count):
+    rng = Random(0)
+    kinds = ["Street", "Road", "Avenue", "Lane"]
+    return [
+        f"{rng.randint(1, 999)} {rng.choice(LAST_NAMES)} {rng.choice(kinds)}" for _ in range(count)
+    ]
+
+
+def emails(count, seed=0):
+    return [row[3] for row in customer_rows(count, seed)]
+
+
+def create_text(db, table, names):
+    db.create(table, ", ".join(f'"{name}" text' for name in names), [])
+
+
+def test_addresses_go_to_an_empty_street_and_not_to_an_email(db):
+    rows = [(*row[:3], street) for row, street in zip(customer_rows(80), streets(80), strict=True)]
+    db.create("old", "id int, first_name text, last_name text, address text", rows)
+    db.create("new", "id int, first_name text, last_name text, email text, street text", [])
+    found = sources(db)
+    assert found["street"] == "address" and "email" not in found
+
+
+def test_one_name_is_no_match_for_addresses_and_fractions(duck):
+    duck.create("old", "id int, mail text", list(enumerate(emails(80))))
+    duck.create("new", "id int, mail float8", [(i, i / 83) for i in range(80)])
+    assert sources(duck) == {"id": "id"}
+
+
+@pytest.mark.parametrize("names", [("sku", "qty"), ("c1", "c2"), ("zork", "frob")])
+def test_having_no_rival_is_no_reason_to_match(duck, names):
+    duck.execute(
+        f"CREATE TABLE old AS SELECT md5(i::text) AS {names[0]} FROM range(50) g(i)",
+        f"CREATE TABLE new AS SELECT i / 53.0 AS {names[1]} FROM range(50) g(i)",
+    )
+    assert suggested(duck, options=", 1, 0")[names[1]].confidence < 0.2
+
+
+def test_one_column_tables_of_the_same_thing_match(duck):
+    duck.create("old", "c1 text", [(email,) for email in emails(50)])
+    duck.create("new", "c2 text", [(email,) for email in emails(50, seed=1)])
+    assert "both of type email" in suggested(duck)["c2"].evidence
+
+
+def test_an_empty_target_takes_a_key_and_a_birth_date_under_other_names(duck):
+    rows = [(i, 7 * i % 40, row[4], row[5]) for i, row in enumerate(customer_rows(80))]
+    duck.create("orders", "order_id int, customer_id int, birth_date date, total float8", rows)
+    duck.create("sales_order", "id int, client int, born_on date, created_at timestamp", [])
+    expected = {"id": "order_id", "client": "customer_id", "born_on": "birth_date"}
+    assert sources(duck, "orders", "sales_order") == expected
+
+
+def test_nameless_values_go_where_the_names_ask_for_them(duck):
+    rows = zip(emails(80), streets(80), CITIES * 10, strict=True)
+    duck.create("old", "c1 text, c2 text, c3 text", list(rows))
+    create_text(duck, "new", ["city", "email", "street", "password"])
+    assert sources(duck) == {"email": "c1", "street": "c2", "city": "c3"}
+    assert "values of type email, as the name asks" in suggested(duck)["email"].evidence
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "KdNr Vorname Nachname Ort Land Geburtsdatum Telefon",
+        "num_client prénom nom ville pays date_naissance téléphone",
+        "id_cliente nombres apellidos ciudad país fecha_nacimiento teléfono",
+        "id_cliente nome cognome città nazione data_nascita telefono",
+        "klantnummer voornaam achternaam woonplaats land geboortedatum telefoon",
+        "id_klienta imię nazwisko miasto kraj data_urodzenia telefon",
+        "номер_клиента имя фамилия город страна дата_рождения телефон",
+        "CMCUSNO CMFNAM CMLNAM CMCTY CMCTRY CMBTHDT CMPHN",
+        " ".join(f"legacy_crm_export_v2_{name}_as_of_last_year_end" for name in ENGLISH),
+    ],
+    ids=["de", "fr", "es", "it", "nl", "pl", "ru", "abbreviated", "affixed"],
+)
+def test_names_alone_match_across_languages_and_conventions(duck, names):
+    create_text(duck, "old", names.split())
+    create_text(duck, "new", ENGLISH[::-1])
+    assert sources(duck) == dict(zip(ENGLISH, names.split(), strict=True))
+
+
+def test_words_that_the_glossary_lacks_are_translated_too(db):
+    create_text(db, "old", ["Schule", "Krankheit", "Geschwindigkeit", "Arzt"])
+    create_text(db, "new", ["doctor", "speed", "disease", "school"])
+    assert list(sources(db).values()) == ["Arzt", "Geschwindigkeit", "Krankheit", "Schule"]
+
+
+def test_a_word_is_read_in_the_language_of_its_table(duck):
+    create_text(duck, "new", ["date", "city", "data", "last_name"])
+    create_text(duck, "italian", ["data", "cognome", "indirizzo"])
+    create_text(duck, "english", ["data", "surname", "address"])
+    every = "SELECT * FROM match_tables('{}', 'new', 9, 0) WHERE target_column = 'date' LIMIT 1"
+    italian, english = (duck.rows(every.format(table))[0] for table in ("italian", "english"))
+    assert italian.source_column == "data" and italian.confidence > english.confidence
+
+
+@pytest.mark.parametrize("rows", [0, 80])
+@pytest.mark.parametrize("twins", [("home_email", "work_email"), ("email_1", "email_2")])
+def test_of_two_equal_sources_one_is_suggested_and_the_other_named(duck, rows, twins):
+    old = [(*row[:2], row[3], other) for row, other in zip(customer_rows(80), emails(80, 1))]  # noqa: B905
+    duck.create("old", "id int, first_name text, {} text, {} text".format(*twins), old)
+    new = [(*row[:2], row[3]) for row in customer_rows(rows, seed=2)]
+    duck.create("new", "id int, first_name text, email text", new)
+    found = suggested(duck)["email"]
+    (other,) = set(twins) - {found.source_column}
+    assert found.evidence.endswith(f"; {other} fits as well")
+
+
+def test_two_columns_that_may_be_swapped_are_not_called_equally_right(duck):
+    rows = list(zip(emails(160), emails(160, seed=1), strict=True))
+    duck.create("old", "c1 text, c2 text", rows[:80])
+    duck.create("new", "c3 text, c4 text", rows[80:])
+    for row in suggested(duck, options=", 1, 0").values():
+        assert row.confidence < 0.75 and "as well" not in row.evidence
+
+
+def test_only_the_same_letters_are_the_same_name(db):
+    create_text(db, "old", ["tel", "FirstName"])
+    create_text(db, "new", ["phone", "first_name"])
+    reasons = [row.evidence.split(";")[0] for row in suggested(db).values()]
+    assert reasons == ["names mean the same", "same name"]
+
+
+@pytest.mark.parametrize(
+    "examples",
+    [
+        "'john.smith@gmail.com', 'mary@yahoo.com', 'a.jones@example.org', 'bob77@hotmail.com'",
+        "'ken0@north-wind.com'",
+    ],
+)
+def test_ordinary_addresses_find_a_company_s_own_and_not_its_logins(db, examples):
+    users = [f"{name}{i}" for name in ("ken", "terri", "rob", "gail") for i in range(1, 200)]
+    db.create("people", "f1 text", [(f"{user}@north-wind.com",) for user in users])
+    db.create("logins", "f1 text", [(f"north-wind\\{user}",) for user in users[::4]])
+    db.create("customers", CUSTOMERS.replace("email text", "town text"), [])
+    db.profile()
+    assert db.column(f"SELECT match FROM match_values(ARRAY[{examples}])") == ["people.f1"]
