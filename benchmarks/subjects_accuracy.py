@@ -17,7 +17,6 @@ from attrudf.models import Model, shipped_model
 from attrudf.subjects.detection import detect, learn_stability
 from attrudf.subjects.recovery import recover_names
 from attrudf.subjects.subject import Subject
-from training.subjects import fit
 from training.subjects.families import Family, corpus_families, header_key
 
 _EXAMPLES = 4
@@ -37,7 +36,6 @@ class SubjectAnswers:
 def main(corpus: Path) -> None:
     families = list(corpus_families(corpus))
     report("The shipped weights", outcomes(families, shipped_model("subjects")))
-    report("Weights fitted without the corpus", outcomes(families, fit(None)))
 
 
 def outcomes(families: Sequence[Family], model: Model) -> Iterator[SubjectAnswers]:
@@ -69,8 +67,8 @@ def report(title: str, results: Iterable[SubjectAnswers]) -> None:
         f1 = np.mean([_f1(outcome.detections) for outcome in own])
         names = np.mean([np.mean([right for _, right in o.names]) for o in own if o.names])
         print(f"  examples {examples}: F1 {f1:.3f}, names recovered {names:.3f}")
+        print("    subjects:", _calibration([result for o in own for result in o.detections]))
     every = [outcome for own in by_examples.values() for outcome in own]
-    print("  subjects:", _calibration([result for o in every for result in o.detections]))
     print("  names:", _calibration([result for o in every for result in o.names if result[0]]))
 
 

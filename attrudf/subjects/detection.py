@@ -22,6 +22,9 @@ _UNPAIRED = -4.0  # the logit of a column with no partner; a bad partner counts 
 _CORRELATION = MATRIX_NAMES.index("correlation")
 _CHANCE_AGREEMENT = 0.3  # so that a few weak correlations that agree count for little
 _NAMES_IN_EVIDENCE = 3
+# On real files, a subject with variants is right less often than the network says in the middle,
+# and more often at the top. docs/subjects.md says how these were chosen.
+_SLOPE, _OFFSET = 1.4, -0.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def detect(table: TableSummary, subjects: Sequence[Subject], model: Model) -> li
     aligned = iter(align(table.in_order_of_content(), examples, model))
     alignments = [list(islice(aligned, len(subject.examples))) for subject in subjects]
     logits = [
-        predict(model["subject"], subject_features(own, subject.stability))
+        _calibrated(predict(model["subject"], subject_features(own, subject.stability)), subject)
         for subject, own in zip(subjects, alignments, strict=True)
     ]
     best = max(logits)
@@ -65,6 +68,10 @@ def detect(table: TableSummary, subjects: Sequence[Subject], model: Model) -> li
         for subject, own, score in zip(subjects, alignments, logits, strict=True)
     ]
     return sorted(detections, key=lambda detection: -detection.confidence)
+
+
+def _calibrated(score: Array, subject: Subject) -> Array:
+    return _SLOPE * score + _OFFSET if len(subject.examples) > 1 else score
 
 
 def subject_features(alignments: Sequence[Alignment], stability: Sequence[Array]) -> Features:
