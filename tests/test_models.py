@@ -9,12 +9,14 @@ import attrudf.models
 from attrudf.matching.columns import Columns
 from attrudf.matching.features import pair_features
 from attrudf.matching.pairs import network
+from attrudf.semantic_types import word_lists
 from attrudf.signature import Texts, compute_signatures
 from attrudf.signature.encoding import FORMAT_VERSION
 
 
 def test_every_model_was_fitted_to_the_present_signatures():
-    files = Path(attrudf.models.__file__).parent.glob("*.npz")
+    folder = Path(attrudf.models.__file__).parent
+    files = set(folder.glob("*.npz")) - {folder / word_lists.FILE}
     versions = {file.name: int(np.load(file)["signature_version"]) for file in files}
     assert "matching.npz" in versions
     assert versions == dict.fromkeys(versions, FORMAT_VERSION), "run make weights"

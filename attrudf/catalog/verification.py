@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TypeVar
 
 from attrudf import __version__
-from attrudf.catalog.baselines import notice_changes
+from attrudf.catalog.baselines import is_watched, notice_changes
 from attrudf.catalog.catalog import Catalog
 from attrudf.catalog.changes import digest
 from attrudf.catalog.exact_results import StoredResults
@@ -36,14 +36,13 @@ from attrudf.dependencies.keys import (
 from attrudf.dependencies.queries import is_compared_as_declared
 from attrudf.dependencies.search import LinkSearch, declared_links, needs_probe, untested_link
 from attrudf.dependencies.values import Values, ValueType, element_of
-from attrudf.engines import Note, Place
+from attrudf.engines import VERIFIED, Note
 from attrudf.errors import QueryFailed
 from attrudf.models import shipped_model
 from attrudf.names import Dialect
 from attrudf.signature import Kind
 from attrudf.tables import Column, Table
 
-_COMPLETED = "completed verification"  # a kind of note
 _SECONDS_BETWEEN_COMMITS = 1.0
 _ROUNDS = 4  # a refuted link makes room for its rivals, which then need a test
 _COMPOSITE_TRIES = 6  # counts of one table
@@ -104,8 +103,11 @@ class Verification:
 
     def _completion(self) -> list[Note]:
         """A note that no link is left to test, for as long as all that the search sees is so."""
+        if not all(is_watched(own.table) for own in self._profiles.values()):
+            return []  # it would tell of rows that are the session's own
         watched, results = watchlist(self._catalog), self._results
         seen = (
+            self._own,
             [(own.table, own.fingerprint) for own in self._profiles.values()],
             [*results.counts, *results.inclusions, *results.extracts],
             map(sorted, results.joins),
@@ -114,12 +116,12 @@ class Verification:
             [key.address for key in watched.lasting_keys()],
         )
         state = digest(__version__, [sorted(map(repr, part)) for part in seen])
-        places = [Place(t.id, (t.columns[0].id,)) for t in self._tables if t.columns][:1]
-        return [Note(_COMPLETED, digest(sorted(self._own)), (place,), state) for place in places]
+        schemas = digest(sorted({table.schema for table in self._tables}))
+        return [Note(VERIFIED, schemas, (), state, outlives_places=True)]
 
     def _is_as_left(self) -> bool:
         """Searching for links is most of the work of verifying tables that have not changed."""
-        stored = self._catalog.store.notes(_COMPLETED)
+        stored = self._catalog.store.notes(VERIFIED)
         return bool(stored) and any(note in stored for note in self._completion())
 
     def _refresh(self, tables: Sequence[Table]) -> None:

@@ -17,7 +17,8 @@ DECISION = "decision"  # the kind of `Note` that only the user may delete
 # The kinds of `Note` that say what a role last saw, by name. They outlive their places.
 SCHEMA_BASELINE, TABLE_BASELINE = "schema baseline", "table baseline"
 LINK_BASELINE, REPORTED = "link baseline", "reported changes"
-BASELINES = SCHEMA_BASELINE, TABLE_BASELINE, LINK_BASELINE, REPORTED
+VERIFIED = "completed verification"
+BASELINES = SCHEMA_BASELINE, TABLE_BASELINE, LINK_BASELINE, REPORTED, VERIFIED
 PLACEHOLDER = "placeholder"  # in place of a fingerprint: see `StoredProfile.is_placeholder`
 # Row counts at which hashing a table and loading its profile is quicker than profiling it again.
 _QUICKER_TO_HASH = range(1000, 10 * SAMPLE_ROWS)
