@@ -12,7 +12,7 @@ from attrudf.words.dictionaries import list_lines
 
 
 class Groups(NamedTuple):
-    count: int
+    size: int
     of_word: dict[str, list[int]]
 
     @classmethod
@@ -25,9 +25,9 @@ class Groups(NamedTuple):
 
     def membership(self, words: Sequence[str]) -> Array:
         """A row for each word, with 1 in the column of each group that it is in."""
-        matrix = np.zeros((len(words), self.count), np.float32)
+        matrix = np.zeros((len(words), self.size), np.float32)
         cells = [
-            row * self.count + g for row, w in enumerate(words) for g in self.of_word.get(w, ())
+            row * self.size + g for row, w in enumerate(words) for g in self.of_word.get(w, ())
         ]
         matrix.ravel()[cells] = 1
         return matrix
