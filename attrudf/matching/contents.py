@@ -62,7 +62,7 @@ class TypeChances:
 
     @classmethod
     def of_names(cls, names: Sequence[Name]) -> "TypeChances":
-        texts = [" ".join(name.words or name.comment_words) for name in names]
+        texts = [" ".join(name.legible_words) for name in names]
         tables = [" ".join(name.table_words) for name in compress(names, texts)]
         return cls._of(list(map(bool, texts)), types_of_names(list(filter(None, texts)), tables))
 
@@ -119,7 +119,7 @@ def answer_features(
 ) -> Features:
     """How well each column's values, in `held` and `traits`, answer each of the names."""
     is_filled = traits.figures["count"] > 0
-    is_named = np.array([bool(name.words) for name in names], bool)
+    is_named = np.array([bool(name.legible_words) for name in names], bool)
     same, kindred, other = asked.compared(held)
     features = {
         "holds_asked_type": same,

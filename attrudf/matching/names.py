@@ -44,6 +44,11 @@ class Name:
     comment_words: Words = ()
     letters: str = ""  # as the name is spelt, without case and punctuation
 
+    @property
+    def legible_words(self) -> Words:
+        """Of the name or else of the comment; none if neither has a known word."""
+        return _if_legible(self.words) or _if_legible(self.comment_words)
+
     def from_comment(self) -> "Name":
         return Name(self.comment_words, tuple(map(_weight, self.comment_words)), self.table_words)
 
@@ -107,6 +112,11 @@ def _row(word: str) -> int:
     """Of the word's vector, or else of its stem's; -1 if there is neither."""
     row = vocabulary().row_of(word)
     return row if row >= 0 else vocabulary().rank_of_stem(word)
+
+
+@lru_cache(maxsize=1 << 16)
+def _if_legible(words: Words) -> Words:
+    return words if any(_row(word) >= 0 for word in words) else ()
 
 
 class Phrases:

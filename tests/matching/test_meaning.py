@@ -135,6 +135,15 @@ def test_two_columns_that_may_be_swapped_are_not_called_equally_right(duck):
         assert row.confidence < 0.75 and "as well" not in row.evidence
 
 
+def test_gibberish_names_count_as_none(duck):
+    confidences = []
+    for own, other in (("c1", "c2"), ("tqzkwhx", "xvbjrpf")):
+        duck.create(f"a_{own}", f"{own} text", [(street,) for street in streets(40)])
+        duck.create(f"a_{other}", f"{other} text", [(street,) for street in streets(90)[40:]])
+        confidences.append(suggested(duck, f"a_{own}", f"a_{other}", ", 1, 0")[other].confidence)
+    assert confidences[0] == confidences[1]
+
+
 def test_only_the_same_letters_are_the_same_name(db):
     create_text(db, "old", ["tel", "FirstName"])
     create_text(db, "new", ["phone", "first_name"])
