@@ -43,7 +43,8 @@ def rerank_tables(pairs: PairScores, model: Model) -> Array:
     learnt = model["table_reranker"].logits(features)
     # On real tables the plain assignment ranks better than the network, which knows generated ones.
     logits = learnt + _SHARE_OF_ASSIGNMENT * (features["middling"].clip(-12, 4) - learnt)
-    logits -= _doubt_of_tables(features)
+    # Where an export withholds values, even the pairs of related tables score poorly.
+    logits -= _doubt_of_tables(features) * (1 - given["withheld"].max())
     # A like name or shared texts count for more than a likeness of looks.
     plain = np.maximum(given["name"], given["values_contained"] * given["least_texts"])
     logits += _WEIGHT_OF_PLAIN * given["least_known_name"] * (plain - 0.5)
