@@ -129,3 +129,9 @@ def test_frames_beside_permanent_tables_are_not_passed_over_in_silence(duck, cal
     with pytest.warns(UserWarning, match="temporary table: customers, mails"):
         duck.execute(f"CALL {call}('main')")
     assert duck.column("SELECT DISTINCT table_name FROM column_signatures") == ["kept"]
+
+
+def test_temporary_tables_do_not_stop_a_call_on_another_schema(duck):
+    duck.execute("CREATE SCHEMA staging", "CREATE TEMP TABLE scratch AS SELECT 1 AS v")
+    duck.execute("CALL profile_schema('staging')")
+    assert duck.rows("FROM column_signatures") == []

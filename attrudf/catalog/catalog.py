@@ -10,7 +10,7 @@ from attrudf.catalog.imports import Imports
 from attrudf.catalog.reading import read_columns
 from attrudf.engines import Source, Store
 from attrudf.errors import InvalidName, NotReady, QueryFailed, UndefinedSchema, UndefinedTable
-from attrudf.names import Dialect, literal, parse_column_reference, parse_reference, reference
+from attrudf.names import Dialect, fold, literal, parse_column_reference, parse_reference, reference
 from attrudf.tables import Column, ColumnProfile, Relation, Table, TableProfile
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, out of how much
@@ -181,8 +181,12 @@ class Catalog:
 
     def tables_to_read(self, schema: str) -> list[Table]:
         """For a call on a whole schema, which must not pass over the user's data in silence."""
-        tables = self.source.schema_tables(parse_reference(schema))
-        if names := [frame.reference for frame in self._temporary_in_duckdb()]:
+        parts = parse_reference(schema)
+        tables = self.source.schema_tables(parts)
+        # They seem to be in the default schema.
+        is_default = fold(parts[-1]) == fold(self.source.default_schema())
+        has_frames = is_default or any(table.is_temporary for table in tables)
+        if has_frames and (names := [frame.reference for frame in self._temporary_in_duckdb()]):
             unread = NotReady(
                 f"a call on a schema reads no data frame or temporary table: {', '.join(names)}",
                 f"Profile each with CALL profile_table({literal(names[0])}). To test links,"
@@ -190,8 +194,7 @@ class Catalog:
             )
             if all(table.is_temporary for table in tables):
                 raise unread
-            if tables[0].schema == self.source.default_schema():  # where they seem to be
-                warnings.warn(str(unread), stacklevel=1)
+            warnings.warn(str(unread), stacklevel=1)
         return tables
 
     def _temporary_in_duckdb(self) -> list[Table]:
