@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from attrudf.models import Features, Model, sigmoid
-from attrudf.signature import Array
+from attrudf.signature import Array, encode
 from attrudf.subjects.alignment import Alignment, align, logit, predict
 from attrudf.subjects.associations import MATRIX_NAMES
 from attrudf.subjects.subject import Subject, TableSummary
@@ -25,6 +25,7 @@ _NAMES_IN_EVIDENCE = 3
 # On real files, a subject with variants is right less often than the network says in the middle,
 # and more often at the top. docs/subjects.md says how these were chosen.
 _SLOPE, _OFFSET = 1.4, -0.5
+_OF_A_COPY = 2.0  # the least logit of a table with an example's very values, however few columns
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,22 @@ def detect(table: TableSummary, subjects: Sequence[Subject], model: Model) -> li
         _calibrated(predict(model["subject"], subject_features(own, subject.stability)), subject)
         for subject, own in zip(subjects, alignments, strict=True)
     ]
+    logits = [
+        np.maximum(logit, _OF_A_COPY) if any(_is_copy(table, e) for e in own.examples) else logit
+        for own, logit in zip(subjects, logits, strict=True)
+    ]
     best = max(logits)
     detections = [
         Detection(subject, float(sigmoid(best) * np.exp(score - best)), _evidence(own), own)
         for subject, own, score in zip(subjects, alignments, logits, strict=True)
     ]
     return sorted(detections, key=lambda detection: -detection.confidence)
+
+
+def _is_copy(table: TableSummary, example: TableSummary) -> bool:
+    sides = table.signatures, example.signatures
+    own, theirs = (sorted(signature.count for signature in side) for side in sides)
+    return own == theirs and set(map(encode, sides[0])) == set(map(encode, sides[1]))
 
 
 def _calibrated(score: Array, subject: Subject) -> Array:

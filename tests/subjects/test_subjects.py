@@ -297,3 +297,9 @@ def test_a_changed_body_is_read_or_refused(stored_body, data):
             <= detect(subject.examples[0], [subject], shipped_model("subjects"))[0].confidence
             <= 1
         )
+
+
+def test_a_table_of_one_column_is_of_the_subject_that_it_taught(duck):
+    duck.execute("CREATE TABLE codes AS SELECT 'key' || i AS code FROM range(50) AS t (i)")
+    duck.rows("FROM learn_subject('codes', 'codes')")
+    assert duck.value("SELECT confidence FROM detect_subject('codes')") > 0.8
