@@ -13,6 +13,7 @@ import psycopg
 import pytest
 
 import attrudf
+from attrudf.operations.declaration import Operation
 from attrudf.plugin.duckdb.background import BackgroundCall
 from tests.databases import Database
 from tests.safety.calls import SCHEMA_CALLS, make_shop, statements
@@ -211,6 +212,24 @@ def test_a_duckdb_call_outlasts_a_pause_in_its_statement(duck, monkeypatch):
     monkeypatch.setattr(BackgroundCall, "wait", wait_and_pause)
     duck.profile()
     assert duck.column("SELECT table_name FROM column_signatures") == ["slow"]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_slow_duckdb_calls_give_their_rows_once_whichever_thread_waits(duck, monkeypatch, threads):
+    duck.execute(f"SET threads = {threads}")
+    duck.execute("CREATE TABLE a AS SELECT range AS n, 'k' || range AS code FROM range(50)")
+    duck.execute("CREATE TABLE b AS FROM a")
+    floors = "(VALUES (0.1), (0.2)) AS floors (least)"
+    matches = "match_tables('a', 'b', min_confidence => least)"
+    sql = f"SELECT least, source_column FROM {floors}, {matches}"
+    quick = sorted(duck.rows(sql))
+    assert len(quick) == 4
+
+    run = Operation.run
+    monkeypatch.setattr(Operation, "run", lambda *given: time.sleep(0.2) or run(*given))
+    for _ in range(3):
+        assert sorted(duck.rows(sql)) == quick
+        assert len(duck.rows("FROM match_tables('a', 'b')")) == 2
 
 
 HOSTS_HANDLER = """

@@ -3,6 +3,10 @@
 DuckDB cannot stop a UDF, but it can stop a statement between two. So the caller's statement calls
 `wait` in a loop until the result is there. When `wait` is no longer called, the statement is over
 and the work is stopped. If that was only a pause, the next `wait` starts the work again.
+
+A loop holds the thread that runs it, and if that is one of DuckDB's workers, the work's own queries
+have a core less. So the statement has two loops. The one on the caller's thread, which has nothing
+else to do, takes over and the other ends. If neither runs there, the first to come stays.
 """
 
 import faulthandler
@@ -33,6 +37,8 @@ class BackgroundCall:
         self._connection = connection
         self._patience = _FIRST_PATIENCE
         self._closing = threading.Lock()
+        self._waiting = threading.Lock()
+        self._loop: int | None = None
         self._start()
 
     def _start(self) -> None:
@@ -48,16 +54,25 @@ class BackgroundCall:
             thread.name = "attrudf call"
             thread.start()
 
+    def is_left_to(self, loop: int, *, is_callers: bool) -> bool:
+        """Whether this is the loop that goes on waiting."""
+        with self._waiting:
+            if self._loop is None or is_callers:
+                self._loop = loop
+            return self._loop == loop
+
     def wait(self) -> str | Exception | None:
         """The result or the failure, or None if neither has come within a moment."""
         self._missed_waits = 0
-        if not self._is_done.wait(_WAIT_SECONDS):
+        self._is_done.wait(_WAIT_SECONDS)
+        with self._waiting:
+            if not self._is_done.is_set():
+                return None
+            if isinstance(self._outcome, str) or not self._is_stopped:
+                return self._outcome
+            self._patience *= 2
+            self._start()
             return None
-        if isinstance(self._outcome, str) or not self._is_stopped:
-            return self._outcome
-        self._patience *= 2
-        self._start()
-        return None
 
     def stop(self) -> None:
         self._is_stopped = True

@@ -81,7 +81,7 @@ def _macro(operation: Operation) -> str:
 
 def _rows(operation: Operation) -> str:
     """`plan` writes the query that reads the named tables, and `start` begins the work with its
-    result. `wait` is then called until it gives the rows, as JSON.
+    result. Two loops then call `wait` until one gets the rows, as JSON (see `background.py`).
     """
     name, planned = literal(operation.name), _arguments(plan_parameters(operation))
     sees_check = "attrudf_sees_write_check()" if operation.records else "false"
@@ -90,15 +90,19 @@ def _rows(operation: Operation) -> str:
     start = f"{{udf}}_start({name}, {_arguments(operation.parameters)}, {context})"
     shape = {field.name: _TYPES[field.type] for field in result_columns(operation)}
     shape_sql = literal(json.dumps([shape or {"Success": "BOOLEAN"}]))
-    return f"""
-        WITH RECURSIVE attrudf_waits (attrudf_state) AS (
-            SELECT {start} FROM query({plan})
+    loops = ", ".join(
+        f"""attrudf_loop_{loop} (attrudf_state) AS (
+            FROM attrudf_started
             UNION ALL
-            SELECT {{udf}}_wait(attrudf_state.running) FROM attrudf_waits
+            SELECT {{udf}}_wait(attrudf_state.running, {loop}) FROM attrudf_loop_{loop}
             WHERE attrudf_state.running IS NOT NULL
-        )
-        SELECT unnest(from_json(attrudf_checked(attrudf_state), {shape_sql}), max_depth := 2)
-        FROM attrudf_waits
+        )"""
+        for loop in (0, 1)
+    )
+    return f"""
+        WITH RECURSIVE attrudf_started AS MATERIALIZED (SELECT {start} FROM query({plan})), {loops}
+        SELECT unnest(from_json(max(attrudf_checked(attrudf_state)), {shape_sql}), max_depth := 2)
+        FROM (FROM attrudf_loop_0 UNION ALL FROM attrudf_loop_1)
     """
 
 

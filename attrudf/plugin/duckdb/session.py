@@ -89,7 +89,7 @@ class Session:
         self._calls: dict[int, BackgroundCall] = {}
         self._scans: dict[int, _Scan] = {}
         self._numbers = count()  # of the calls
-        self._is_on_main_thread = False
+        self._caller: threading.Thread | None = None  # which planned the last statement
         self.is_registered = False  # until then a plan is only asked for to check a new macro
         self._functions: list[Callable[..., Any]] = []  # kept alive for calls that still run
 
@@ -109,7 +109,7 @@ class Session:
         create("feed", self._feed, None, "BOOLEAN", type="arrow", side_effects=True)
         starting = [_TEXT, _TEXT, _SCOPE, _TEXT, "UBIGINT"]
         create("start", _guarded(self._start), starting, text, side_effects=True)
-        create("wait", _guarded(self._wait), ["BIGINT"], text, side_effects=True)
+        create("wait", _guarded(self._wait_in_loop), ["BIGINT", "INTEGER"], text, side_effects=True)
         create("scalar", _guarded(_scalar), [_TEXT, _TEXT], text)
         create("summarise", _guarded_arrow(_summarise), None, blob, type="arrow")
         create("merge", _guarded(_merge), ["BLOB[]"], blob)
@@ -141,7 +141,7 @@ class Session:
     def _plan(self, name: str, arguments: str, where: list[str], sees_catalog: bool) -> str:
         if not self.is_registered:
             return joined_sql([labelled_sql("", "NULL")])
-        self._is_on_main_thread = threading.current_thread() is threading.main_thread()
+        self._caller = threading.current_thread()
         try:
             with self._cursor.cursor() as cursor:
                 operation, scope = OPERATIONS[name], Scope.read(cursor, *where)
@@ -160,6 +160,10 @@ class Session:
             return f"FROM attrudf_{name}()"
         with self._cursor.cursor() as cursor:
             return planning.view_sql(name, cursor, Scope.read(cursor, *where))
+
+    @property
+    def _is_on_main_thread(self) -> bool:
+        return self._caller is threading.main_thread()
 
     @contextmanager
     def _interrupting_on_ctrl_c(self, statement: int) -> Iterator[None]:
@@ -215,8 +219,8 @@ class Session:
             objects = [dict(zip(names, row, strict=True)) for row in rows]
             return json.dumps(objects, default=datetime.isoformat)
 
-        self._calls[number] = BackgroundCall(work, self._cursor, statement)
-        return self._wait(number)
+        call = self._calls[number] = BackgroundCall(work, self._cursor, statement)
+        return self._wait(number, call)
 
     def _part_reader(self, operation: Operation) -> Callable[..., pa.Array]:
         def read_parts(calls: pa.ChunkedArray, numbers: pa.ChunkedArray) -> pa.Array:
@@ -229,8 +233,15 @@ class Session:
 
         return read_parts
 
-    def _wait(self, number: int) -> Outcome:
-        call, outcome = self._calls[number], _outcome(running=number)
+    def _wait_in_loop(self, number: int, loop: int) -> Outcome:
+        """An empty outcome ends the loop: the other one has the rows, or waits for them."""
+        call, is_callers = self._calls.get(number), threading.current_thread() is self._caller
+        if call and call.is_left_to(loop, is_callers=is_callers):
+            return self._wait(number, call)
+        return _outcome()
+
+    def _wait(self, number: int, call: BackgroundCall) -> Outcome:
+        outcome = _outcome(running=number)
         with self._interrupting_on_ctrl_c(call.statement):
             match call.wait():
                 case str(rows):
@@ -238,7 +249,7 @@ class Session:
                 case Exception() as failure:
                     outcome = _outcome(failure=str(as_error(failure)))
         if outcome["running"] is None:
-            del self._calls[number]
+            self._calls.pop(number, None)
             if self._is_on_main_thread:
                 CTRL_C.stop()
         return outcome
