@@ -5,6 +5,8 @@ import re
 from collections import namedtuple
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
+from numbers import Real
 from typing import Any
 
 import pyarrow as pa
@@ -122,30 +124,49 @@ def _to_arrow(name: str, frame: Any) -> pa.Table:
         labels, columns = _from_pandas(frame.to_frame() if frame.ndim == 1 else frame)
     else:
         try:
-            table = pa.table(_collected(frame) if hasattr(type(frame), "lazy") else frame)
+            table = pa.table(_collected(frame) if _is_polars(frame) else frame)
         except (TypeError, ValueError, pa.ArrowException) as error:
             raise InvalidArgument(
                 f"cannot read {name}, a {type(frame).__name__}, as a table: {error}",
                 "Pass a pandas or polars data frame, or an Arrow table.",
             ) from error
+        # Arrow keeps the row numbers of a pandas frame that was filtered or sorted.
+        table = table.drop_columns([own.name for own in table.schema if _numbers_rows(own)])
         labels, columns = table.column_names, table.columns
     if not columns:
         raise InvalidArgument(f"{name} has no columns")
     names = column_names(list(map(_label_text, labels)))
-    return pa.table(list(map(_without_nan, columns)), names=names)
+    return pa.table(list(map(_plain, columns)), names=names)
+
+
+def _numbers_rows(field: pa.Field) -> bool:
+    return field.name == "__index_level_0__" and pa.types.is_integer(field.type)
+
+
+def _is_polars(frame: Any) -> bool:
+    return any(own.__module__.startswith("polars.") for own in type(frame).__mro__)
 
 
 def _collected(frame: Any) -> Any:
-    """A polars frame. It would give Arrow the addresses of Python objects, so those become text."""
+    """A polars frame. Arrow has no Int128, and would get the addresses of Python objects."""
     import polars
 
+    frame = frame.to_frame() if isinstance(frame, polars.Series) else frame
+    if not hasattr(frame, "lazy"):
+        raise TypeError("it is no frame")
     as_text = polars.col(polars.Object).map_elements(str, return_dtype=polars.String)
-    return frame.lazy().with_columns(as_text).collect()
+    return frame.lazy().with_columns(as_text).cast({polars.Int128: polars.String}).collect()
 
 
 def _label_text(label: Any) -> str:
     parts = label if isinstance(label, tuple) else (label,)
-    return " ".join(str(part) for part in parts if part not in ("", None))
+    return " ".join(filter(None, (_text(part) for part in parts if part is not None)))
+
+
+def _text(value: Any) -> str:
+    """101.0 is the id 101, as a spreadsheet or a NaN beside it left it."""
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _from_pandas(frame: Any) -> tuple[list[Any], list[pa.Array]]:
@@ -155,28 +176,49 @@ def _from_pandas(frame: Any) -> tuple[list[Any], list[pa.Array]]:
     labelled = [
         ("index" if level.name is None else level.name, level.to_series())
         for level in levels
-        if not only_numbers_rows and (level.name is None or level.name not in frame.columns)
+        if not only_numbers_rows and not _repeats_a_column(level, frame)
     ]
     labelled += frame.items()
     return [label for label, _ in labelled], [_from_series(values) for _, values in labelled]
 
 
+def _repeats_a_column(level: Any, frame: Any) -> bool:
+    """A name is not enough: groupby('k').agg({'k': 'count'}) has two things called k."""
+    name = _label_text(level.name)
+    namesakes = (values for label, values in frame.items() if _label_text(label) == name)
+    return any(values.equals(level.to_series(values.index)) for values in namesakes)
+
+
 def _from_series(series: Any) -> pa.Array:
-    """As text, if it mixes types, or has one that Arrow or DuckDB lacks."""
-    types = set(map(type, series.dropna())) if series.dtype == object else set()
-    if len(types) < 2 or types == {int, float}:
+    """As text, if it mixes kinds of value, or has a type that Arrow or DuckDB lacks."""
+    if series.dtype != object or _is_of_one_kind(series.dropna()):
         with suppress(pa.ArrowException, TypeError, OverflowError, UnicodeError):
             values = pa.array(series, from_pandas=True)
-            if not re.search("extension<pandas|decimal256", str(values.type)):
+            if "extension<pandas" not in str(values.type):
                 return values
-    texts = [str(value).encode(errors="backslashreplace") for value in series]
-    return pa.array(texts, pa.string(), mask=series.isna().to_numpy(bool))
+    if series.dtype != object:  # Arrow refuses sparse and big-endian arrays, but not their values
+        return _from_series(series.astype(object))
+    return pa.array(list(map(_text, series)), pa.string(), mask=series.isna().to_numpy(bool))
 
 
-def _without_nan(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """NaN means missing. It also makes floats of a column of ids, which become integers again."""
+def _is_of_one_kind(values: Any) -> bool:
+    """Arrow would read two kinds as the first: a time as its day, or without its zone."""
+    types = set(map(type, values))
+    if all(issubclass(own, datetime) for own in types):
+        return len({value.tzinfo is None for value in values}) < 2
+    return len(types) < 2 or all(issubclass(own, Real) and own is not bool for own in types)
+
+
+def _plain(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """The values in the type that they would have in a table."""
+    if pa.types.is_dictionary(values.type) and "string" not in str(values.type):
+        values = values.cast(values.type.value_type)
+    if re.match("decimal256|(large_)?binary", str(values.type)):
+        with suppress(pa.ArrowInvalid):  # SAS and HDF5 give text as bytes
+            return values.cast(pa.large_string())
     if not pa.types.is_floating(values.type):
         return values
+    # NaN means missing. It also makes floats of a column of ids, which become integers again.
     values = values if values.type == pa.float64() else values.cast(pa.float32())
     values = pc.if_else(pc.is_nan(values), None, values)
     with suppress(pa.ArrowInvalid):  # the cast refuses to drop a fraction

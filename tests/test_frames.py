@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import duckdb
@@ -70,6 +71,55 @@ def test_odd_names_and_types_are_matched():
     emails = polars.Series(CUSTOMERS["email"], dtype=polars.Object)
     new = polars.DataFrame({**CUSTOMERS, "email": emails}).cast({"city": polars.Categorical})
     assert pairs(attrudf.match(old, new)) == {("0", "email"), ("home city", "city")}
+
+
+def test_an_index_that_only_shares_a_name_with_a_column_is_read():
+    counts = pandas.DataFrame(CUSTOMERS).groupby("email").agg({"email": "count"})
+    index, count = attrudf.classify(counts)
+    assert (index.column_name, index.is_personal, count.column_name) == ("email", True, "email_1")
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pandas.Series([*IDS, *map(float, IDS), *map(str, IDS), None], dtype=object),
+        pandas.Series([*IDS, *map(np.int32, IDS)], dtype=object),
+        pandas.Series([*IDS, *IDS, None]).astype("category"),
+        pandas.arrays.SparseArray([*IDS, *IDS, np.nan]),
+        np.array(IDS * 2, ">i4"),
+    ],
+)
+def test_ids_are_the_same_however_they_are_held(ids):
+    orders = pandas.DataFrame({"customer_id": ids})
+    (link,) = attrudf.keys({"customers": pandas.DataFrame(CUSTOMERS), "orders": orders})
+    assert (link.child_table, link.status) == ("orders", "verified")
+
+
+@pytest.mark.parametrize(
+    ("frame", "name"),
+    [
+        (polars.Series("to", CUSTOMERS["email"]), "to"),
+        (pandas.DataFrame({pandas.NA: CUSTOMERS["email"]}), "<NA>"),
+        (pandas.DataFrame({"to": map(str.encode, CUSTOMERS["email"])}), "to"),
+        (pa.table(pandas.DataFrame({"to": CUSTOMERS["email"]}).sample(40, random_state=1)), "to"),
+    ],
+)
+def test_odd_frames_of_one_column(frame, name):
+    assert [(r.column_name, r.semantic_type) for r in attrudf.classify(frame)] == [(name, "email")]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        polars.DataFrame({"id": polars.Series([2**100 + n for n in IDS], dtype=polars.Int128)}),
+        pa.table({"id": pa.array([10**45 + n for n in IDS], pa.decimal256(50, 0))}),
+        pandas.DataFrame(
+            {"id": [datetime(n + 1900, 1, 1, tzinfo=zone) for n in IDS for zone in (None, UTC)]}
+        ),
+    ],
+)
+def test_values_that_no_one_type_holds_stay_distinct(frame):
+    assert [row.columns for row in attrudf.keys({"t": frame}, unique=True)] == [["id"]]
 
 
 def test_an_empty_frame_is_matched_by_its_names():
