@@ -32,6 +32,7 @@ class Column:
     has_default: bool = False
     is_generated: bool = False  # takes no value from an INSERT
     is_identity: bool = False  # takes one only with OVERRIDING SYSTEM VALUE
+    ignores_case: bool = field(default=False, compare=False)  # as a key, like SQLite's NOCASE
     labels: tuple[str, ...] = ()  # of its enum or CHECK list; known for tables named in a call
     # Also known only for those: the range in its CHECK, and the SQL of its default or identity.
     bounds: tuple[float, float] | None = field(default=None, compare=False)

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,9 +16,9 @@ from attrudf.catalog.local import Owner
 from attrudf.cli.database import Database, SourceArguments
 from attrudf.cli.embedded import as_database, with_local_catalog
 from attrudf.cli.output import PROGRESS, some
-from attrudf.engines.duckdb.metadata import unenforced_key_sql
+from attrudf.engines.duckdb.metadata import ignoring_case_sql, unenforced_key_sql
 from attrudf.errors import BadFile
-from attrudf.names import fold, identifier, reference, visible
+from attrudf.names import fold, identifier, parse_reference, reference, visible
 
 _BATCH_ROWS = 50_000
 _LARGEST_EXACT_FLOAT = 2**53
@@ -64,7 +64,7 @@ def open_sqlite(given: SourceArguments) -> Iterator[Database]:
     with as_database(duckdb.connect(), Path(given.words[0]).name) as database:
         try:
             with _reading(path) as file:
-                names = _copy_tables(file, database, given.remark)
+                names = _copy_tables(file, database, given)
         except sqlite3.Error as error:
             raise BadFile(f"{given.words[0]}: {error}") from error
         database.table_arguments, database.paths = list(given.words[1:]), [path]
@@ -93,15 +93,16 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise BadFile(f"{path} changed while it was read", "Run the command again.")
 
 
-def _copy_tables(
-    file: sqlite3.Connection, database: Database, remark: Callable[[str], None]
-) -> list[str]:
+def _copy_tables(file: sqlite3.Connection, database: Database, given: SourceArguments) -> list[str]:
+    """A view can take any time to compute, so only those that the command names are copied."""
     assert database.connection
     listing = "SELECT name, type FROM pragma_table_list WHERE name NOT LIKE 'sqlite~_%' ESCAPE '~'"
     types = dict(sorted(file.execute(listing)))
-    if others := [visible(name) for name, own in types.items() if own in ("view", "virtual")]:
-        remark(f"Views and virtual tables are not read: {some(others)}")
-    names = [name for name, own in types.items() if own == "table"]
+    named = {fold(parse_reference(word)[-1]) for word in given.words[1:]}
+    names = [name for name, own in types.items() if own == "table" or fold(name) in named]
+    others = [visible(n) for n, own in types.items() if own != "shadow" and n not in names]
+    if others and not named:
+        given.remark(f"Views and virtual tables are read only when named: {some(others)}")
     copied, mixed = [], []
     for done, name in enumerate(names, start=1):
         try:
@@ -111,7 +112,7 @@ def _copy_tables(
             database.leave_out(f"cannot read {reference(name)}: {error}")
         PROGRESS.advance("loading tables", done, len(names))
     if mixed:
-        remark(f"Read as text, for holding values of several types: {some(mixed)}")
+        given.remark(f"Read as text, for holding values of several types: {some(mixed)}")
     return copied
 
 
@@ -120,8 +121,10 @@ def _copy_table(file: sqlite3.Connection, copy: duckdb.DuckDBPyConnection, name:
     table, columns = identifier(name), _columns(file, name)
     fitting = {column.name: _data_type(file, name, column) for column in columns}
     types = [own or "VARCHAR" for own in fitting.values()]
+    caseless = {own for own in _keys_ignoring_case(file, name) if fitting.get(own) == "VARCHAR"}
     definitions = [
         f"{identifier(column.name)} {own}{' NOT NULL' * column.is_required}"
+        f" {ignoring_case_sql(column.name) if column.name in caseless else ''}"
         for column, own in zip(columns, types, strict=True)
     ]
     rows = file.execute(f"SELECT {', '.join(identifier(c.name) for c in columns)} FROM {table}")
@@ -186,6 +189,16 @@ def _unique_keys(file: sqlite3.Connection, table: str) -> Iterator[tuple[str, li
         if None not in key and key not in seen:  # None is an expression
             seen.add(key)
             yield "UNIQUE", list(key)
+
+
+def _keys_ignoring_case(file: sqlite3.Connection, table: str) -> list[str]:
+    """The columns that have COLLATE NOCASE in every unique index that holds them."""
+    sql = """
+        SELECT part.name FROM pragma_index_list(?) AS own, pragma_index_xinfo(own.name) AS part
+        WHERE own."unique" AND NOT own.partial AND part.key
+        GROUP BY part.name HAVING min(upper(part.coll) = 'NOCASE')
+    """
+    return [name for (name,) in file.execute(sql, [table])]
 
 
 def _foreign_keys(file: sqlite3.Connection, table: str) -> list[str]:

@@ -57,6 +57,8 @@ def comparable(column: Column, other: Column, alias: str) -> str:
     text = _text(column, value)
     if _BLANK_PADDED.fullmatch(other.data_type):  # that type ignores trailing spaces
         text = f"rtrim({text})"
+    if column.ignores_case or other.ignores_case:
+        text = f"lower({text})"
     text += ' COLLATE "C"'
     if other.kind == Kind.NUMBER or (column.kind == Kind.NUMBER and _is_native(other)):
         return f"CASE WHEN {text} ~ {_WHOLE_NUMBER} THEN CAST({text} AS decimal(38, 0)) END"

@@ -39,7 +39,7 @@ def shop(command):
 
 def test_declared_keys_are_listed_and_tested(command, shop):
     found = command("keys", shop, *JSON)
-    assert "not read: buyers" in found.err
+    assert "only when named: buyers" in found.err
     assert sorted(found.fields("child_columns", "parent_columns", "confidence", "orphan_rows")) == [
         (["a", "b"], ["n", "shop"], 1, 0),
         (["boss"], ["no"], 1, 0),
@@ -53,6 +53,29 @@ def test_declared_keys_are_listed_and_tested(command, shop):
     ]
     asked = command("sql", shop, "FROM dependency_candidates WHERE status = 'declared'", *JSON)
     assert len(asked.rows) == 3
+
+
+def test_a_view_is_read_when_it_is_named(command, shop):
+    change("CREATE VIEW broken AS SELECT * FROM dropped")
+    found = command("profile", shop, "Buyers", *JSON)
+    assert found.fields("column_name", "data_type", "distinct_count") == [("buyer", "BIGINT", 2)]
+
+
+@pytest.mark.parametrize(
+    ("parent", "child", "orphans"),
+    [("COLLATE NOCASE", "", ["zz"]), ("", "COLLATE NOCASE", ["AB", "cd", "zz"])],
+)
+def test_orphans_are_those_of_the_parents_collation(command, parent, child, orphans):
+    change(f"""
+        CREATE TABLE part (code TEXT {parent} PRIMARY KEY);
+        CREATE TABLE stock (code TEXT {child} REFERENCES part);
+        INSERT INTO part VALUES ('ab'), ('CD');
+        INSERT INTO stock VALUES ('AB'), ('ab'), ('cd'), ('zz');
+    """)
+    (link,) = command("keys", "shop.db", *JSON).rows
+    assert link["orphan_rows"] == len(orphans)
+    listed = command("sql", "shop.db", link["orphans_sql"], *JSON).rows
+    assert sorted(row["code"] for row in listed) == orphans
 
 
 MOMENT = "2024-01-02 10:30:00.000125"  # as Django and Rails write one

@@ -40,6 +40,7 @@ _CONSTRAINT_FIELDS = (
 )
 _MOST_LISTED_NAMES = 250
 _UNENFORCED_KEY = "attrudf foreign key "
+_IGNORES_CASE = "'attrudf ignores case'"
 # Unqualified, schema_name would clash with the macro parameter of that name.
 SCHEMAS_SQL = labelled_sql(
     "schemas",
@@ -174,6 +175,11 @@ def unenforced_key_sql(columns: list[str], parent: str, parent_columns: list[str
     return f"CHECK ('{_UNENFORCED_KEY}{names}' IS NOT NULL)"
 
 
+def ignoring_case_sql(column: str) -> str:
+    """DuckDB does not list a column's collation, so a CHECK that always holds tells of it."""
+    return f"COLLATE NOCASE CHECK (coalesce({_IGNORES_CASE}, {identifier(column)}) IS NOT NULL)"
+
+
 def _foreign_keys(definition: Definition, scope: Scope) -> tuple[ForeignKey, ...]:
     keys = []
     for kind, names, expression, parent, targets in definition.constraints:
@@ -201,6 +207,7 @@ def _columns(
     ]
     labels = {name: found for name, check in checks if (found := read_labels(check))}
     bounds = {name: ends for name, check in checks if (ends := read_bounds(check))}
+    ignoring_case = {name for name, check in checks if _IGNORES_CASE in check}
     columns = []
     for name, data_type in described or [row[1:3] for row in listed]:
         comment, is_nullable, default, is_generated = details.get(name, ("", True, None, False))
@@ -215,6 +222,7 @@ def _columns(
                 is_nullable=is_nullable,
                 has_default=default is not None,
                 is_generated=is_generated,
+                ignores_case=fold(name) in ignoring_case,
                 labels=labels.get(fold(name)) or (() if family else read_labels(data_type)),
                 bounds=bounds.get(fold(name)),
                 default=default or "",
