@@ -23,6 +23,7 @@ SPACY_MODEL = "en_core_web_lg"  # Presidio's default
 # All that profiling does only for the sake of semantic types.
 CLASSIFYING = (
     "attrudf.signature.compute.count_checks",
+    "attrudf.signature.compute._checks_of_originals",
     "attrudf.catalog.profiling.save_types",
     "attrudf.catalog.profiling.tidy_types",
 )
@@ -44,7 +45,7 @@ def share_of_profiling(label: str, files: list[Path]) -> None:
         with attrudf.connect() as connection, ExitStack() as patches:
             load(connection, files)
             for name in () if classifies else CLASSIFYING:
-                patches.enter_context(patch(name, stand_ins.get(name, lambda *arguments: None)))
+                patches.enter_context(patch(name, stand_ins.get(name, lambda *arguments: ())))
             start = time.perf_counter()
             connection.execute("CALL profile_schema('main')")
             seconds[classifies].append(time.perf_counter() - start)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from attrudf.signature import Kind, Signature, Texts, compute_signatures, merge
 from attrudf.signature.spans import SLACK
-from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH
+from attrudf.signature.texts import MAX_SEARCHED_BYTES, MAX_VALUE_BYTES, NULL_LENGTH
 
 _HELD_BYTES = 1 << 26  # the more rows are counted together, the fewer values are summarised twice
 _HELD_COUNTED_BYTES = 1 << 22
@@ -169,8 +169,8 @@ def _spelling(column: str, arrow_type: pa.DataType) -> str:
     if _kind(arrow_type) == Kind.BINARY:
         return rf"'\x' || lower(left(hex({column}), {MAX_VALUE_BYTES}))"
     if pa.types.is_list(arrow_type) or pa.types.is_large_list(arrow_type):
-        text = f"{column}[:{MAX_VALUE_BYTES}]::VARCHAR"
-    return f"left({text}, {MAX_VALUE_BYTES})" if pa.types.is_nested(arrow_type) else text
+        text = f"{column}[:{MAX_SEARCHED_BYTES // 2}]::VARCHAR"
+    return f"left({text}, {MAX_SEARCHED_BYTES})" if pa.types.is_nested(arrow_type) else text
 
 
 def _from_strings(columns: Sequence[pa.ChunkedArray], kinds: list[Kind]) -> list[Texts]:

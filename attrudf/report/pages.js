@@ -289,7 +289,7 @@ function personalPage() {
     title: "Personal data",
     content: [
       note(
-        "These columns seem to hold data about people, judged by their names and by the first 1,000 bytes of a sample of their values. Others may too. ",
+        "These columns seem to hold data about people, judged by their names and by the first 10,000 bytes of a sample of their values. Others may too. ",
         CONFIDENCE,
       ),
       closedNote(),

@@ -1,14 +1,21 @@
 """What a signature shows of its column's type, in words. They never quote a value."""
 
+import re
 from math import floor
 
+from attrudf.semantic_types.name_features import is_named_for_a_thing
 from attrudf.semantic_types.value_features import ValueFeatures
 from attrudf.signature import Form, Kind, Signature
 from attrudf.signature.checks import CHECKS, NATIONAL_SCHEMES
 from attrudf.signature.patterns import FEATURE_NAMES
+from attrudf.signature.texts import MAX_SEARCHED_BYTES, MAX_VALUE_BYTES
 
 _WORTH_TELLING = 0.4  # of the values; a tenth pass a check digit by chance
 _ONE_ROW_IN = 1000  # fewer phone or card numbers than this may be other numbers, by chance
+_MOST = 0.8
+_MISTYPED = 0.03  # of real ids, at most; 7% of random digits are no social security number
+_A_SERIES = 20  # distinct values
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-zA-Z]{2,}")
 
 # By type: the check, the list of values or the list of words that speaks for it.
 _CHECKS = {
@@ -106,21 +113,58 @@ def why_no_type(signature: Signature) -> str:
     return f"{values} of no known type"
 
 
-def personal_details(signature: Signature) -> list[str]:
-    """The e-mail addresses and the phone, card and account numbers in a column's values."""
-    rows = dict(zip(CHECKS, signature.checks.tolist(), strict=True))
+def rows_passing(signature: Signature) -> dict[str, int]:
+    return dict(zip(CHECKS, signature.checks.tolist(), strict=True))
+
+
+def are_cards(rows: dict[str, int]) -> bool:
+    """A tenth of any numbers pass the Luhn check, and some ids all pass, however they start."""
+    pass_by_design = rows["luhn"] > max(_MOST * rows["number"], 2 * rows["card"])
+    return rows["card"] > rows["card_like"] / 2 and not pass_by_design
+
+
+def are_unlike_ssns(signature: Signature) -> bool:
+    """Whether numbers grouped as 123-45-6789 include impossible ones, or all start alike."""
+    rows, numbers = rows_passing(signature), signature.numbers
+    if rows["ssn_like"] - rows["ssn"] > max(_MISTYPED * rows["ssn_like"], 1):
+        return True
+    is_series = numbers.minimum == numbers.maximum and signature.values.distinct >= _A_SERIES
+    return is_series and rows["social_security"] == numbers.total > 0
+
+
+def personal_details(signature: Signature, name: str) -> list[str]:
+    """The e-mail addresses and the phone, card and other numbers in a column's values."""
+    in_name = ["its name is an e-mail address"] if _EMAIL.fullmatch(name) else []  # a JSON key's
+    rows = rows_passing(signature)
     if not rows["checked"]:  # release 0.1.0 counted no more than the rows with an @
         signs = signature.shares("features")[FEATURE_NAMES.index("@")]
-        return [f"{_percent(signs)} hold an @, as an e-mail address does"] if signs else []
-    least = max(rows["checked"] / _ONE_ROW_IN, 1)
-    found = {
-        "an e-mail address": rows["email"],
-        "a phone number": rows["phone"] * (rows["phone"] >= least),
-        "an IBAN": rows["iban"] * (rows["iban"] >= least),
-        # A tenth of any numbers pass the Luhn check.
-        "a card number": rows["card"] * (least <= rows["card"] > rows["card_like"] / 2),
+        return [f"{_percent(signs)} hold an @, as an e-mail address does"] if signs else in_name
+    phones, ssns = rows["phone"], rows["ssn"]
+    if rows["social_security"] and is_named_for_a_thing(name):
+        ssns = max(ssns - rows["social_security"], 0)
+    # Among values of other kinds, as in a table of settings. A whole column of them has its type.
+    are_strays = _MOST * rows["number"] < rows["dialled"] < rows["checked"] / 2
+    if are_strays and not is_named_for_a_thing(name):
+        phones = max(phones, rows["dialled"])
+    numbers = {
+        "a phone number": phones,
+        "an IBAN": rows["iban"],
+        "a card number": rows["card"] and rows["card"] * are_cards(rows),
+        "a social security number": ssns and ssns * (not are_unlike_ssns(signature)),
     }
-    return [f"{_percent(n / rows['checked'])} hold {what}" for what, n in found.items() if n]
+    found = {"an e-mail address": rows["email"]}
+    found |= {what: n for what, n in numbers.items() if n * _ONE_ROW_IN >= rows["checked"]}
+    shares = {what: n / rows["checked"] for what, n in found.items() if n}
+    return [f"{_percent(share)} hold {what}" for what, share in shares.items()] + in_name
+
+
+def bytes_searched(signature: Signature) -> int | None:
+    """How much of each value was searched for details, if some were longer."""
+    rows = rows_passing(signature)
+    if rows["cut_short"]:
+        return MAX_SEARCHED_BYTES
+    is_searched = rows["checked"] and signature.kind in (Kind.TEXT, Kind.NESTED)
+    return MAX_VALUE_BYTES if signature.longest >= MAX_VALUE_BYTES and not is_searched else None
 
 
 def _percent(share: float) -> str:

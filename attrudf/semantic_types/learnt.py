@@ -64,7 +64,7 @@ def _with_learnt_types(
         else:
             result.append(built_in)
             continue
-        details = [] if kind.is_personal else personal_details(column.signature)
+        details = [] if kind.is_personal else personal_details(column.signature, column.column.name)
         is_personal, evidence = kind.is_personal or bool(details), "; ".join(details + reasons)
         result.append(Classification(kind.name, rounded(confidence), is_personal, evidence))
     return result

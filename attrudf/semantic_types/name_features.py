@@ -14,7 +14,7 @@ import numpy as np
 from attrudf.semantic_types.built_in import TYPES
 from attrudf.signature import Array
 from attrudf.words import name_words
-from attrudf.words.vocabulary import vocabulary
+from attrudf.words.vocabulary import COMMON_RANK, vocabulary
 
 # What is noted of each section of cues. A name's head is its last word that is not a suffix.
 POSITIONS = "head", "elsewhere", "weak head", "weak elsewhere", "whole", "table"
@@ -22,6 +22,7 @@ SUFFIXES = "name", "code", "number", "filler"
 _MOST_WORDS = 8
 _LONGEST_CUE = 24
 _SHORTEST_PIECE = 4  # of a compound word; Chinese and Japanese ones may have two characters
+_VAGUE_WORDS = {"column", "field", "attribute", "custom", "extra", "data", "date", "unknown"}
 _RUN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"ß": "ss", "ł": "l", "ø": "o", "ı": "i"})
@@ -90,6 +91,20 @@ def name_features(names: Sequence[str], tables: Sequence[str]) -> Array:
 
 def is_named_for(name: str, semantic_type: str) -> bool:
     return (semantic_type, "head") in _read(name)[0]
+
+
+def is_named_for_a_thing(name: str) -> bool:
+    """As part_no, order_ref and amount are. Not so customer_id, which may be a person's number."""
+    found = _read(name)[0]
+    is_key_of_thing = {("thing", "elsewhere"), ("key", "head")} <= found
+    return is_key_of_thing or not found.isdisjoint({("thing", "head"), ("measure", "head")})
+
+
+def is_plain_english(name: str) -> bool:
+    """Whether a name says something in common words, so that a cue that it lacks tells too."""
+    words, ranks = telling_words(name) - _VAGUE_WORDS, vocabulary().ranks
+    are_common = all(ranks.get(word, COMMON_RANK) < COMMON_RANK for word in words)
+    return are_common and any(len(word) > 3 for word in words)
 
 
 def telling_words(name: str) -> set[str]:

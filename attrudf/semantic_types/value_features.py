@@ -14,6 +14,7 @@ from attrudf.signature.sketches import SPELLING_BITS
 
 MISSING = "missing"  # the list of what people write for NULL
 _LOOKED_UP = 128  # of each sketch; more would change a share by a few points at most
+_FITTED_CHECKS = CHECKS[: CHECKS.index("ssn_like")]  # only rules read the others
 _OF_ANY_NUMBER = "checked", "number", "card_like"  # checks that ordinary ids pass
 _MANY = 500  # rows or values, beyond which more say no more
 _YEARS = np.array([1000, 1700, 1880, 1915, 1940, 1960, 1975, 1990, 2000, 2008, 2016, 2031, 2101])
@@ -43,14 +44,14 @@ class ValueFeatures(NamedTuple):
     def are_bare_numbers(self) -> Array:
         """For each column, whether it has whole numbers that are known to pass no check."""
         checks = self.blocks["checks"]
-        telling = [i for i, name in enumerate(CHECKS) if name not in _OF_ANY_NUMBER]
+        telling = [i for i, name in enumerate(_FITTED_CHECKS) if name not in _OF_ANY_NUMBER]
         is_whole = self.blocks["forms"][:, Form.INTEGER] > 0.9
         is_checked = checks[:, CHECKS.index("checked")] > 0
         return is_whole & is_checked & (checks[:, telling].max(axis=1) < 0.5)
 
     def checks(self, place: int) -> dict[str, float]:
         """The share of a column's values that pass each check."""
-        return dict(zip(CHECKS, self.blocks["checks"][place].tolist(), strict=True))
+        return dict(zip(_FITTED_CHECKS, self.blocks["checks"][place].tolist(), strict=True))
 
     def listed_values(self, place: int) -> dict[str, float]:
         """The share of a column's distinct values that each list has."""
@@ -69,17 +70,19 @@ def value_features(signatures: Sequence[Signature], lists: WordLists) -> ValueFe
     counts = np.array([[s.count] for s in signatures], np.float32)
     filled = (counts - blank).clip(1)
     checks = np.array([s.checks for s in signatures], np.float32)
-    checks = (checks / (checks[:, :1] * filled / counts.clip(1)).clip(1)).clip(max=1)
+    fillers = checks[:, CHECKS.index("filler"), None]
+    checks = (checks / (checks[:, :1] * filled / counts.clip(1) - fillers).clip(1)).clip(max=1)
     national = checks[:, [CHECKS.index(name) for name in NATIONAL_SCHEMES]]
     blocks = {
         **_spelling(tallies, filled),
         "kind": np.eye(len(Kind))[[s.kind for s in signatures]],
-        "checks": checks,
+        "checks": checks[:, : len(_FITTED_CHECKS)],
         "national_check": national.max(axis=1, keepdims=True) ** 4,
         **_sketches(signatures, lists, filled[:, 0]),
         **_number_line(signatures),
     }
     has_values = tallies[:, TALLIES["forms"]].any(axis=1) & (blocks["missing"][:, 0] < 1)
+    has_values &= (fillers < filled)[:, 0]
     return ValueFeatures(blocks, lists, has_values)
 
 

@@ -26,7 +26,14 @@ from attrudf.signature.model import (
 from attrudf.signature.patterns import count_characters, count_trigrams, shape_buckets
 from attrudf.signature.sketches import ValueSketch, run_starts, value_keys, word_sketch
 from attrudf.signature.spans import BLOCK, Array, Packed, mix
-from attrudf.signature.texts import MAX_VALUE_BYTES, NULL_LENGTH, STAND_IN, Kind, Texts
+from attrudf.signature.texts import (
+    MAX_SEARCHED_BYTES,
+    MAX_VALUE_BYTES,
+    NULL_LENGTH,
+    STAND_IN,
+    Kind,
+    Texts,
+)
 
 _BATCH_BYTES = 1 << 20
 _COLUMN_COST_BYTES = 1 << 12  # each column of a batch has its own buckets
@@ -46,21 +53,41 @@ def compute_signatures(columns: Sequence[Texts]) -> list[Signature]:
         nulls.append(texts.rows - own.rows)
         if len(own):
             filled.append((index, own))
-    for batch in _batches(filled):
+    for batch in _batches(filled, MAX_VALUE_BYTES):
         signatures = _summarise([texts.canonical() for _, texts in batch])
         for (index, _), signature in zip(batch, signatures, strict=True):
             parts[index].append(signature)
+    for index, checks in _checks_of_originals(filled):
+        parts[index][0] = replace(parts[index][0], checks=parts[index][0].checks + checks)
     return [
         replace(merge(own), nulls=count) if own else Signature.empty(texts.kind, count)
         for texts, own, count in zip(columns, parts, nulls, strict=True)
     ]
 
 
-def _batches(columns: list[tuple[int, Texts]]) -> Iterator[list[tuple[int, Texts]]]:
+def _need_originals(kinds: Array | Kind, lengths: Array) -> Array:
+    """Which values lose details when they are cut short, or lose their spaces and quotes."""
+    return (kinds == Kind.NESTED) | ((kinds == Kind.TEXT) & (lengths >= MAX_VALUE_BYTES))
+
+
+def _checks_of_originals(columns: list[tuple[int, Texts]]) -> Iterator[tuple[int, Array]]:
+    """Those that `_summarise` leaves out, in one part or more for each column that has any."""
+    wanted = []
+    for index, texts in columns:
+        if (is_needed := _need_originals(texts.kind, texts.lengths)).any():
+            own = texts[is_needed]
+            wanted.append((index, replace(own, lengths=own.lengths.clip(max=MAX_SEARCHED_BYTES))))
+    for batch in _batches(wanted, MAX_SEARCHED_BYTES):
+        values, owners, repeats = _joined([texts for _, texts in batch])
+        checks = count_checks(values, np.ones(len(values), bool), owners, repeats, len(batch))
+        yield from zip([index for index, _ in batch], checks, strict=True)
+
+
+def _batches(columns: list[tuple[int, Texts]], longest: int) -> Iterator[list[tuple[int, Texts]]]:
     batch: list[tuple[int, Texts]] = []
     batch_bytes = 0
     for index, texts in columns:
-        size = int(np.minimum(texts.lengths, MAX_VALUE_BYTES).sum()) + BLOCK * len(texts)
+        size = int(np.minimum(texts.lengths, longest).sum()) + BLOCK * len(texts)
         pieces = -(-size // _BATCH_BYTES)
         step = -(-len(texts) // pieces)
         for start in range(0, len(texts), step):
@@ -78,10 +105,12 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
     meanings = read_meanings(values, spellings)
     tallies = _tally(values, meanings, columns, repeats.astype(float), len(batch))
     is_plain = (meanings.forms >= Form.DECIMAL) & (meanings.forms <= Form.TIME)
-    checks = count_checks(values, ~is_plain, columns, repeats, len(batch))
+    kinds = np.array([texts.kind for texts in batch])[columns]
+    is_checked = ~_need_originals(kinds, values.lengths)
+    checks = count_checks(values, is_checked & ~is_plain, columns, repeats * is_checked, len(batch))
     keys = value_keys(meanings.hashes, spellings)
     words = (meanings.words.hashes >> np.uint64(32)).astype(np.uint32)
-    numbers = _coarsen_text(meanings, np.array([t.kind != Kind.NUMBER for t in batch])[columns])
+    numbers = _coarsen_text(meanings, kinds != Kind.NUMBER)
     numbered = np.flatnonzero(~np.isnan(numbers))
     numbers, number_repeats = numbers[numbered], repeats[numbered]
 
@@ -107,16 +136,22 @@ def _summarise(batch: list[Texts]) -> list[Signature]:
     ]
 
 
-def _distinct_values(batch: list[Texts]) -> tuple[Packed, Array, Array, Array]:
-    """Each column's distinct values, with their column, number of rows and hash."""
+def _joined(batch: list[Texts]) -> tuple[Packed, Array, Array]:
+    """All the values, with their column and number of rows."""
     values = Packed.join([_pack(list(run)) for _, run in groupby(batch, lambda t: id(t.data))])
     # PostgreSQL's stream replaces its marks by STAND_IN, so do the same for the other engines.
     values.data[values.data - np.uint8(1) < ord(STAND_IN)] = ord(STAND_IN)
-    spellings = values.hashes()
     columns = np.repeat(np.arange(len(batch)), [len(texts) for texts in batch])
     repeats = np.concatenate(
         [np.ones(len(t), int) if t.repeats is None else t.repeats for t in batch]
     )
+    return values, columns, repeats
+
+
+def _distinct_values(batch: list[Texts]) -> tuple[Packed, Array, Array, Array]:
+    """Each column's distinct values, with their column, number of rows and hash."""
+    values, columns, repeats = _joined(batch)
+    spellings = values.hashes()
     if all(texts.repeats is not None for texts in batch):
         return values, columns, repeats, spellings
     identities = spellings + mix(columns.view(np.uint64))

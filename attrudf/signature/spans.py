@@ -126,6 +126,10 @@ class Packed:
         bounds = before.cumsum().take(np.append(self.starts, len(flags)) // BLOCK)
         return bounds[:-1], bounds[1:] - bounds[:-1]
 
+    def owners(self, positions: Array) -> Array:
+        """The value that each position is in."""
+        return self.per_block(np.arange(len(self))).take(positions // BLOCK)
+
     def per_block(self, per_value: Array) -> Array:
         """Each value's entry, repeated for each block up to the next value."""
         return np.repeat(per_value, np.diff(self.starts, append=len(self.data)) // BLOCK)

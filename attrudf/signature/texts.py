@@ -9,6 +9,7 @@ import numpy as np
 from attrudf.signature.spans import SLACK, Array, Packed, fixed_width, translation
 
 MAX_VALUE_BYTES = 1000
+MAX_SEARCHED_BYTES = 10_000  # of text and nested values, for personal details alone
 NULL_LENGTH = -1
 
 # PostgreSQL sends values as one stream. It turns these marks into STAND_IN where data has them.

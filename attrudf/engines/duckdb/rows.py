@@ -24,7 +24,7 @@ from attrudf.engines.duckdb.queries import fetch
 from attrudf.errors import QueryFailed, as_error
 from attrudf.names import fold, identifier, literal
 from attrudf.signature import Kind, Signature, Texts, ValueCounts
-from attrudf.signature.texts import MAX_VALUE_BYTES
+from attrudf.signature.texts import MAX_SEARCHED_BYTES, MAX_VALUE_BYTES
 from attrudf.tables import Column, Table
 
 # Column names that no user's table has.
@@ -43,7 +43,7 @@ _HASHED_BY_PARTS = r"U?HUGEINT|INTERVAL|DECIMAL\((19|[23]\d),.*|(STRUCT|TUPLE|MA
 # The overloads keep a VARIANT from being cast to text, and a bare NULL from being ambiguous.
 MACROS = rf"""
     CREATE OR REPLACE TEMP MACRO attrudf_cut
-    (v VARCHAR) AS left(v, {MAX_VALUE_BYTES}),
+    (v VARCHAR) AS left(v, {MAX_SEARCHED_BYTES}),
     (v BLOB) AS v[:{MAX_VALUE_BYTES}],
     (v VARIANT) AS v,
     (v INTEGER) AS v,

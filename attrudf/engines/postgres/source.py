@@ -25,8 +25,8 @@ from attrudf.engines.postgres.values import (
 )
 from attrudf.errors import QueryFailed
 from attrudf.names import Dialect, identifier
-from attrudf.signature import Signature, Texts, compute_signatures, merge
-from attrudf.signature.texts import END_MARK, MAX_VALUE_BYTES
+from attrudf.signature import Kind, Signature, Texts, compute_signatures, merge
+from attrudf.signature.texts import END_MARK, MAX_SEARCHED_BYTES, MAX_VALUE_BYTES
 from attrudf.tables import Column, Relation, Table
 
 LOCK_WAIT = "2s"
@@ -34,7 +34,7 @@ _BATCH_BYTES = 1 << 22
 _LEAST_COLUMN_BYTES = 1 << 14  # of a batch, since each column of it has a fixed cost
 _MOST_BATCH_VALUES = 1 << 21  # each takes some 40 bytes of offsets, however short it is
 _COLUMNS_AT_ONCE = 100  # a cancel is noticed only between these
-_FETCH_BYTES = 1 << 24  # if every value were as long as a signature reads
+_FETCH_BYTES = 1 << 25  # if every value were as long as a signature reads
 _MOST_SAMPLE_BYTES = 1 << 26
 _TABLE_SQL = re.compile(r'(?=("(?:[^"]|"")+"\."(?:[^"]|"")+"))')
 
@@ -132,7 +132,7 @@ class PostgresSource:
     def read(self, table: Table, columns: Sequence[Column], *, exact: bool) -> Reading:
         kinds = [column.kind for column in columns]
         signatures = [Signature.empty(kind) for kind in kinds]
-        with self._rows(table, columns, exact=exact) as (row_count, batches):
+        with self._rows(table, columns, MAX_SEARCHED_BYTES, exact=exact) as (row_count, batches):
             for batch in batches:
                 texts = Texts.from_stream(batch, kinds)
                 for start in range(0, len(kinds), _COLUMNS_AT_ONCE):
@@ -154,7 +154,7 @@ class PostgresSource:
 
     def sample(self, table: Table) -> list[Texts]:
         held = bytearray()
-        with self._rows(table, table.columns, exact=False) as (_, batches):
+        with self._rows(table, table.columns, MAX_VALUE_BYTES, exact=False) as (_, batches):
             for batch in batches:
                 held += batch
                 if len(held) > _MOST_SAMPLE_BYTES or held.count(END_MARK) > 2 * _MOST_BATCH_VALUES:
@@ -183,20 +183,23 @@ class PostgresSource:
 
     @contextmanager
     def _rows(
-        self, table: Table, columns: Sequence[Column], *, exact: bool
+        self, table: Table, columns: Sequence[Column], longest: int, *, exact: bool
     ) -> Iterator[tuple[int | None, Iterator[bytes]]]:
         """The table's row count, unless every row is about to be read, and batches of rows."""
         outputs = self._metadata.outputs
-        values = [value_sql(identifier(c.name), outputs[table.id, c.id]) for c in columns]
+        values = [value_sql(identifier(c.name), outputs[table.id, c.id], longest) for c in columns]
+        widest = [
+            longest if c.kind in (Kind.TEXT, Kind.NESTED) else MAX_VALUE_BYTES for c in columns
+        ]
         with self._sampling(table, columns, exact=exact) as sampler:
             row_count, rows = (None, table.sql) if exact else sampler.for_signatures()
             sql = f"SELECT {row_sql(values, self._encoding)} AS fields FROM {rows}"
             sampler.rewind()
-            yield row_count, self._batches(sql, len(columns))
+            yield row_count, self._batches(sql, len(columns), sum(widest))
 
-    def _batches(self, sql: str, width: int) -> Iterator[bytes]:
+    def _batches(self, sql: str, width: int, most_row_bytes: int) -> Iterator[bytes]:
         most_bytes = max(_BATCH_BYTES, width * _LEAST_COLUMN_BYTES)
-        fetch_rows = max(_FETCH_BYTES // (max(width, 1) * MAX_VALUE_BYTES), 1)
+        fetch_rows = max(_FETCH_BYTES // max(most_row_bytes, 1), 1)
         held: list[bytes] = []
         held_bytes = held_values = 0
         for rows in self._connection.stream(sql, fetch_rows):

@@ -5,7 +5,13 @@ This SQL runs under the caller's search path, so it names the schema of everythi
 
 from attrudf.names import literal
 from attrudf.signature import Kind
-from attrudf.signature.texts import END_MARK, MAX_VALUE_BYTES, NULL_MARK, STAND_IN
+from attrudf.signature.texts import (
+    END_MARK,
+    MAX_SEARCHED_BYTES,
+    MAX_VALUE_BYTES,
+    NULL_MARK,
+    STAND_IN,
+)
 
 SPELLING_SETTINGS = {
     "DateStyle": "ISO",
@@ -59,22 +65,28 @@ def output_sql(value: str) -> str:
     return f"CASE WHEN {is_not_null} THEN pg_catalog.concat({value}) END"
 
 
-def safe_text_sql(text: str) -> str:
-    """`text`, cut short and free of the stream's marks."""
-    text = f'pg_catalog.substr({text} COLLATE pg_catalog."C", 1, {MAX_VALUE_BYTES})'
+def safe_text_sql(text: str, longest: int = MAX_SEARCHED_BYTES, *, is_stored: bool = False) -> str:
+    """`text`, cut short and free of the stream's marks. If stored, it is cheap to use twice."""
+    whole = f'{text} COLLATE pg_catalog."C"'
+    text = f"pg_catalog.substr({whole}, 1, {longest})"
+    if is_stored:  # substr walks through the characters, which is slower than sending some more
+        is_short = f"pg_catalog.octet_length({whole}) OPERATOR(pg_catalog.<=) {2 * longest}"
+        text = f"CASE WHEN {is_short} THEN {whole} ELSE {text} END"
     for mark in (END_MARK, NULL_MARK):
         text = f"pg_catalog.replace({text}, {mark_sql(mark)}, {mark_sql(STAND_IN)})"
     return text
 
 
-def value_sql(value: str, output: str) -> str:
+def value_sql(value: str, output: str, longest: int) -> str:
     kind = KIND_OF_OUTPUT.get(output, Kind.TEXT)
     if kind == Kind.BINARY:
         value = f"pg_catalog.substr({value}, 1, {MAX_VALUE_BYTES // 2})"
     text = cast_sql(value) if output in CAST_OUTPUTS else output_sql(value)
     if output == "numeric_out":  # it may have 147,455 digits
         return f"pg_catalog.substr({text}, 1, {MAX_VALUE_BYTES})"
-    return safe_text_sql(text) if kind in (Kind.TEXT, Kind.NESTED) else text
+    if kind not in (Kind.TEXT, Kind.NESTED):
+        return text
+    return safe_text_sql(text, longest, is_stored=output in ("textout", "varcharout"))
 
 
 def row_sql(values: list[str], encoding: str) -> str:

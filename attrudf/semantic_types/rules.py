@@ -1,0 +1,92 @@
+"""What the networks cannot be trusted with: rules that move probability from type to type."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from attrudf.semantic_types.built_in import OTHER, PERSONAL, TYPES
+from attrudf.semantic_types.evidence import are_cards, are_unlike_ssns, rows_passing
+from attrudf.semantic_types.name_features import (
+    asked_for,
+    is_named_for,
+    is_named_for_a_thing,
+    is_plain_english,
+)
+from attrudf.semantic_types.value_features import ValueFeatures
+from attrudf.signature import Array, Form, Signature
+from attrudf.signature.checks import NATIONAL_SCHEMES
+
+IS_PERSONAL = np.isin(TYPES, list(PERSONAL))
+_TRUST = 0.8  # the share that a rule moves, unless it is beyond doubt
+_MOST = 0.9  # of the values
+_BEYOND_CHANCE = 10  # distinct values, which do not all pass a check digit by luck
+_A_POPULATION = 8  # distinct dates; fewer show no spread of ages
+_TOLD_BY_SHAPE = "phone", "national_id", "year", "postal_code"  # many codes and counts look so
+
+
+def corrected(
+    both: Array,
+    signatures: Sequence[Signature],
+    names: Sequence[str],
+    features: ValueFeatures,
+    name_features: Array,
+) -> Array:
+    """`both` has a row for each column, with the probability of each of TYPES."""
+    is_asked = asked_for(name_features)
+    is_hinted = is_asked | asked_for(name_features, "weak head")
+    is_hinted |= asked_for(name_features, "elsewhere")
+
+    # Where only the name could show a personal type, it must.
+    is_empty, is_bare = ~features.has_values[:, None], features.are_bare_numbers()[:, None]
+    is_guess = IS_PERSONAL & ((is_empty & ~is_asked) | (is_bare & ~is_hinted))
+    found = both * ~is_guess
+    found[:, TYPES.index(OTHER)] += (both * is_guess).sum(axis=1)
+
+    missing = features.blocks["missing"][:, 0].tolist()
+    for place in np.flatnonzero(features.has_values).tolist():
+        row, signature, name = found[place], signatures[place], names[place]
+        best = int(row.argmax())
+        if TYPES[best] == OTHER:
+            better = _proven_type(signature, name, missing[place])
+        elif TYPES[best] == "date" and is_asked[place, TYPES.index("birth_date")]:
+            better = "birth_date"  # of children, say
+        else:
+            better = None if is_hinted[place, best] else _plainer_type(TYPES[best], signature, name)
+        if better:
+            row[TYPES.index(better)] += _TRUST * row[best]
+            row[best] *= 1 - _TRUST
+    return found
+
+
+def _proven_type(signature: Signature, name: str, missing: float) -> str | None:
+    """Check digits tell more than a name such as `ref` does, or than padding and placeholders."""
+    if not signature.checks[1:].any() or signature.values.distinct < _BEYOND_CHANCE:
+        return None
+    rows = rows_passing(signature)
+    blank = int(signature.tally("forms")[Form.BLANK])
+    most = max(_MOST * (rows["checked"] * (1 - missing) - rows["filler"] - blank), _BEYOND_CHANCE)
+    if min(rows["card"], rows["number"]) >= most and are_cards(rows):
+        return "card_number"
+    has_scheme = max(map(rows.__getitem__, NATIONAL_SCHEMES)) >= most
+    is_ssn = min(rows["ssn"], rows["social_security"]) >= most
+    if is_ssn and _plainer_type("national_id", signature, name):
+        return None
+    return "national_id" if (has_scheme or is_ssn) and not is_named_for_a_thing(name) else None
+
+
+def _plainer_type(semantic_type: str, signature: Signature, name: str) -> str | None:
+    """What a column more likely is, given that its name has no hint of `semantic_type`."""
+    distinct = signature.values.distinct
+    if semantic_type == "birth_date":
+        return "date" if distinct < _A_POPULATION or is_plain_english(name) else None
+    if semantic_type == "gender":
+        return OTHER if distinct < 2 and signature.longest < 2 else None
+    if semantic_type not in _TOLD_BY_SHAPE:
+        return None
+    rows = rows_passing(signature)
+    if semantic_type == "national_id" and are_unlike_ssns(signature):
+        return OTHER
+    if semantic_type not in PERSONAL and is_named_for(name, "key"):
+        return OTHER
+    is_international = rows["phone"] > rows["checked"] / 2
+    return OTHER if is_named_for_a_thing(name) and not is_international else None
