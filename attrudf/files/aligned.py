@@ -24,9 +24,8 @@ def splitters(lines: list[str]) -> list[Splitter]:
 
 
 def rewrite(text: str, splitter: Splitter) -> str:
-    lines = pc.split_pattern(
-        pa.array([_with_plain_spaces(text)], pa.large_string()), "\n"
-    ).flatten()
+    whole = pa.array([_with_plain_spaces(text)], pa.large_string())
+    lines = pc.split_pattern(whole, "\n").flatten()
     rewritten = pa.LargeListArray.from_arrays([0, len(lines)], splitter(lines))
     return pc.binary_join(rewritten, pa.scalar("\n", pa.large_string()))[0].as_py()
 

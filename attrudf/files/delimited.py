@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +39,7 @@ SCORED_ROWS = 20
 MIN_SPLIT_SHARE = 0.4
 BEST_SCORE = 3  # the score of a delimiter that gives rows of one width, and one value a cell
 TIE_BREAK = 0.001  # in favour of one that uncovers numbers or dates
+_COMMENTS = ("# ", "##", *NEVER_DATA)
 _EXCEL_DIRECTIVE = re.compile(rb'"?sep=([ -~\t])"?\n')
 # Signs that a cell is really several: a delimiter with no space after it, or a wide gap.
 _UNSPLIT = re.compile(r"[\t;|,](?! )|\S  +\S")
@@ -114,9 +115,18 @@ def find_format(text: bytes, options: Options, named_as_delimited: bool) -> Text
     if not candidates:
         return TextFormat(NO_DELIMITER, 1)
     best = max(candidates, key=lambda candidate: candidate.score).fmt
-    if not given and best.delimiter == "," and options.title_rows is None:
-        return _unless_decimal_commas(best, lines, options)
-    return best
+    # Under a single name, 1,5 is either one number or two.
+    may_be_numbers = all(_DECIMAL_COMMA.fullmatch(line.strip()) for line in lines[1:])
+    is_open = not given and options.title_rows is None
+    if not (is_open and best.delimiter == "," and "," not in lines[0] and may_be_numbers):
+        return best
+    if options.decimal == ",":
+        return TextFormat(NO_DELIMITER, 1)
+    example = next(line for line in lines if "," in line)
+    raise BadFile(
+        f"{example!r} could be one number with a decimal comma, or two columns",
+        "Pass decimal=',' for one column, or delimiter=',' for two.",
+    )
 
 
 def _sample_lines(text: bytes, options: Options) -> list[str]:
@@ -131,26 +141,15 @@ def _sample_lines(text: bytes, options: Options) -> list[str]:
     if stop == len(text) and options.footnote_rows:
         del lines[-options.footnote_rows :]
     lines = [line for line in lines if line.strip() and not is_rule(line)]
-    uncommented = [line for line in lines if not _is_comment_line(line)]
+    # With an odd quote, a comment is more likely the last line of a value that has several.
+    uncommented = [own for own in lines if not own.startswith(_COMMENTS) or own.count('"') % 2]
     return (uncommented or lines)[:SAMPLE_LINES]
-
-
-def _is_comment_line(line: str) -> bool:
-    """With an odd quote, it is more likely the last line of a value that has several."""
-    return line.startswith(("# ", "##", *NEVER_DATA)) and line.count('"') % 2 == 0
 
 
 def split_rows(lines: list[str], separator: str, quote: str, strict: bool = False) -> list[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        quotechar=quote or None,
-        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    return [[cell.strip() for cell in row] for row in reader]
+    dialect: Any = {"delimiter": separator, "quotechar": quote or None, "skipinitialspace": True}
+    return [[cell.strip() for cell in row] for row in csv.reader(lines, strict=strict, **dialect)]
 
 
 def _split_sample(lines: list[str], fmt: TextFormat, options: Options) -> _Candidate:
@@ -206,30 +205,20 @@ def _are_aligned(candidate: _Candidate, lines: list[str], named_as_delimited: bo
     return is_regular and (candidate.value_share > 0 or not named_as_delimited)
 
 
-def _unless_decimal_commas(fmt: TextFormat, lines: list[str], options: Options) -> TextFormat:
-    """Under a single name, 1,5 is either one number or two."""
-    first, *rest = lines
-    if "," in first or not all(_DECIMAL_COMMA.fullmatch(line.strip()) for line in rest):
-        return fmt
-    if options.decimal == ",":
-        return TextFormat(NO_DELIMITER, 1)
-    example = next(line for line in lines if "," in line)
-    raise BadFile(
-        f"{example!r} could be one number with a decimal comma, or two columns",
-        "Pass decimal=',' for one column, or delimiter=',' for two.",
-    )
-
-
 def split_text(data: bytes, fmt: TextFormat, options: Options) -> Grid:
     if fmt.splitter:
         data = aligned.rewrite(data.decode(), fmt.splitter).encode()
     quote = options.quote if options.quote.encode() in data else ""
     if quote:
         data, quote = _with_standard_quotes(data, fmt, quote)
-    with suppress(pa.ArrowInvalid):
-        return Grid(in_parallel(tidy, _read_csv(data, fmt, quote, None).columns))
-    table, ragged = _read_ragged(data, fmt, quote)
-    return Grid(in_parallel(tidy, table.columns), ragged)
+    ragged: dict[int, Row] = {}
+    try:
+        table = _read_csv(data, fmt, quote)
+    except pa.ArrowInvalid:
+        table, ragged = _read_ragged(data, fmt, quote)
+    if options.column_range:  # a row may stop short where the table beside this one has ended
+        ragged = {at: row for at, row in ragged.items() if filled(row[fmt.width :])}
+    return Grid(in_parallel(tidy, table.columns[options.columns]), ragged)
 
 
 def _with_standard_quotes(data: bytes, fmt: TextFormat, quote: str) -> tuple[bytes, str]:
@@ -246,19 +235,20 @@ def _with_standard_quotes(data: bytes, fmt: TextFormat, quote: str) -> tuple[byt
     row = rf"(?:{cell}(?:{separator}{cell})*{title})"
 
     def is_standard(candidate: bytes) -> bool:
-        return pc.match_substring_regex(_as_array(candidate), rf"\A(?:{row}\n)*{row}\z")[0].as_py()
+        whole = pa.scalar(candidate, pa.large_binary())  # Arrow's patterns run in linear time
+        return pc.match_substring_regex(whole, rf"\A(?:{row}\n)*{row}\z").as_py()
 
     if is_standard(data):
         return data, quote
     # Some programs put spaces before a quote, and some escape quotes with a backslash.
-    for candidate in (data, re.sub(rf"\\(\\|{quote})".encode(), _without_backslash, data)):
+    for candidate in (data, re.sub(rf"\\(\\)|\\({quote})".encode(), rb"\1\2\2", data)):
         unpadded = re.sub(rf"(?<![^{separator}\n]) *({quoted})".encode(), rb"\1", candidate)
         if is_standard(unpadded):
             return unpadded, quote
     if fmt.delimiter in OFTEN_UNQUOTED:
         return data, ""
-    sound = pc.extract_regex(_as_array(data), rf"\A(?P<rows>(?:{row}\n)*)")[0]["rows"].as_py()
-    line_number = sound.count(b"\n") + 1
+    found = pc.extract_regex(pa.scalar(data, pa.large_binary()), rf"\A(?P<rows>(?:{row}\n)*)")
+    line_number = (sound := found["rows"].as_py()).count(b"\n") + 1
     line = data[len(sound) :].partition(b"\n")[0].decode()
     raise BadFile(
         f"line {line_number} has a quote that does not close at the end of its value: "
@@ -267,38 +257,18 @@ def _with_standard_quotes(data: bytes, fmt: TextFormat, quote: str) -> tuple[byt
     )
 
 
-def _as_array(data: bytes) -> pa.Array:
-    """One value, not copied, for Arrow's patterns: they run in linear time."""
-    offsets = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
-    return pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])
-
-
-def _without_backslash(escape: re.Match[bytes]) -> bytes:
-    return escape[1] if escape[1] == b"\\" else escape[1] * 2
-
-
-def _read_csv(
-    data: bytes, fmt: TextFormat, quote: str, ragged: list[arrow_csv.InvalidRow] | None
-) -> pa.Table:
-    """With a list for them, ragged rows are put aside. Only one thread can number them."""
-
-    def put_aside(row: arrow_csv.InvalidRow) -> str:
-        assert ragged is not None
-        ragged.append(row)
-        return "skip"
-
+def _read_csv(data: bytes, fmt: TextFormat, quote: str, handle: Any = None) -> pa.Table:
+    """`handle` gets the ragged rows. Only a single thread can number them."""
     names = [str(position) for position in range(fmt.width)]
     return arrow_csv.read_csv(
         pa.py_buffer(data),
-        arrow_csv.ReadOptions(
-            column_names=names, use_threads=ragged is None, block_size=MAX_ROW_BYTES
-        ),
+        arrow_csv.ReadOptions(column_names=names, use_threads=not handle, block_size=MAX_ROW_BYTES),
         arrow_csv.ParseOptions(
             delimiter=fmt.separator,
             quote_char=quote or False,
             newlines_in_values=bool(quote),
             ignore_empty_lines=False,
-            invalid_row_handler=None if ragged is None else put_aside,
+            invalid_row_handler=handle,
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
@@ -306,8 +276,13 @@ def _read_csv(
 
 def _read_ragged(data: bytes, fmt: TextFormat, quote: str) -> tuple[pa.Table, dict[int, Row]]:
     aside: list[arrow_csv.InvalidRow] = []
+
+    def put_aside(row: arrow_csv.InvalidRow) -> str:
+        aside.append(row)
+        return "skip"
+
     try:
-        regular = _read_csv(data, fmt, quote, aside)
+        regular = _read_csv(data, fmt, quote, put_aside)
         rows = split_rows([row.text for row in aside], fmt.separator, quote)
     except (pa.ArrowInvalid, csv.Error) as error:
         hint = "Check the delimiter and the quotes."

@@ -108,6 +108,7 @@ class Grid:
     # Rows with more or fewer cells than there are columns. `columns` holds what fits of them.
     ragged: dict[int, Row] = field(default_factory=dict)
     with_floats: set[int] = field(default_factory=set)  # the columns where a workbook had some
+    merged: dict[int, Any] = field(default_factory=dict)  # by column, the row that each row shows
 
     @property
     def width(self) -> int:
@@ -118,8 +119,7 @@ class Grid:
         return len(self.columns[0])
 
     def rows(self, positions: Iterable[int]) -> dict[int, Row]:
-        wanted = [int(position) for position in positions]
-        if not wanted:
+        if not (wanted := [int(position) for position in positions]):
             return {}
         # Taking from a slice spares Arrow from joining all the chunks first.
         low, high = min(wanted), max(wanted)

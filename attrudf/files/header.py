@@ -89,9 +89,8 @@ class TableStart:
             has_header = self._is_header(start)
             fitting, clashing = agreement(row, self.types)
             has_name = any(map(is_name, row))
-            if not (
-                clashing > 1 or has_name if has_header else fitting and row[0] and not has_name
-            ):
+            sure = clashing > 1 or has_name if has_header else fitting and row[0] and not has_name
+            if not sure:
                 self.notes.append(_GUESSED)
         if has_header is None:
             doubt = f"cannot tell whether row {self.positions[start] + 1} is a header or data"
@@ -129,7 +128,7 @@ class TableStart:
             if len(filled(self.rows[at - 1])) > 2 or row == self.rows[start]:
                 break
             fitting, clashing = agreement(row, self.types)
-            is_wider = len(filled(row)) > 2 and not is_units(row, self.types)
+            is_wider = min(len(filled(row)), self.usual_fill) >= 3 and not is_units(row, self.types)
             if fitting or self._is_title(at) or not (self._follows_gap(at) or is_wider):
                 continue
             # A single word among numbers may be bad data in a table that began above.
@@ -146,7 +145,10 @@ class TableStart:
         fitting, clashing = agreement(lower, self.types)
         if fitting:  # years can be names too
             return not (is_complete or clashing) and bool(self._is_header(at + 1))
-        if not clashing or upper == lower or (is_complete and is_units(lower, self.types)):
+        if not clashing:  # among words, two rows that fill each other's gaps with names
+            fills = [b for a, b in zip(upper, lower, strict=False) if not a]
+            return bool(upper[0]) and not lower[0] and any(map(is_name, fills))
+        if upper == lower or (is_complete and is_units(lower, self.types)):
             return False
         if len(set(filled(lower))) > len(set(filled(upper))):
             return True
@@ -155,7 +157,9 @@ class TableStart:
         if not self._cannot_be_data(lower) or not agreement(upper, self.types)[1]:
             return False
         are_codes = "".join(others).isupper() and not "".join(names).isupper()
-        return not is_complete or not (are_codes or CellType.TEXT in self.types)
+        describes = self.width > 2 and " " in "".join(lower) and " " not in "".join(upper)
+        is_worse = are_codes or describes or len(set(others)) < len(others)
+        return not is_complete or not (is_worse or CellType.TEXT in self.types)
 
     def _over_values(self, row: Row) -> Row:
         return [cell for cell, own in zip(row, self.types, strict=False) if own in VALUE_TYPES]
@@ -230,9 +234,8 @@ class TableStart:
         if not self._fits_width(row):
             # It may be data or a header. Counting it as data raises an error that names it.
             return len(row) > max(1, self.width / 2) and not self._follows_gap(at + 1)
-        if self.types[0] in VALUE_TYPES or fitting:
-            return not clashing
-        return not clashing and not self._follows_gap(at + 1)
+        has_values = self.types[0] in VALUE_TYPES or fitting > 0
+        return not clashing and (has_values or not self._follows_gap(at + 1))
 
 
 def _completed(names: Row, other: Row, width: int) -> Row:
@@ -352,7 +355,5 @@ def _vote(cell: str, column: Row) -> int:
 
 def _shape(cell: str) -> str:
     """'Ab-123' is 'Aa-9'."""
-    classes = (
-        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:60]
-    )
-    return re.sub(r"(.)\1+", r"\1", "".join(classes))
+    letters = "".join("A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:60])
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"\d", "9", letters))

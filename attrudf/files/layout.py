@@ -39,11 +39,16 @@ _NOTE = re.compile(
     re.IGNORECASE,
 )
 _TOTAL = re.compile(
-    r"(?:(?:grand )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|all):?", re.IGNORECASE
+    r"(?:(?:.* |sub-?)?totals?(?: .*)?|sum|summe|gesamt|insgesamt|totale|totaal|all):?", re.I
 )
+_UNSPLIT = re.compile(r"[^ ][,;~^¦][^ ]|::")
+# Such a row is a footnote only below a total or a note.
+_STATISTIC = re.compile(r"(?:average|avg|mean|median|min|max|minimum|maximum|count):?", re.I)
 
 
 def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
+    if not grid.width:
+        raise BadFile("column_range leaves no columns" if options.column_range else "no data")
     content = np.flatnonzero(grid.has_content())
     start, stop = options.title_rows or 0, grid.height - (options.footnote_rows or 0)
     inside = content[(content >= start) & (content < stop)]
@@ -51,8 +56,8 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
         raise BadFile("title_rows and footnote_rows leave no rows" if len(content) else "no data")
     head = TableStart(grid.rows(inside[:EDGE_ROWS]), grid.width, options)
     inside = inside[inside >= head.first_position]
-    if options.footnote_rows is None:
-        stop = first_footnote(grid, grid.rows(inside[-EDGE_ROWS:]), head.types, head.first_position)
+    tail = grid.rows(inside[-EDGE_ROWS:]) if options.footnote_rows is None else {}
+    stop = min(stop, first_footnote(grid, tail, head.types, head.first_position))
     inside = inside[inside < stop]
 
     title = [*grid.rows(content[content < start]).values(), *head.title]
@@ -66,9 +71,10 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
     loaded.title = [" ".join(filled(row)) for row in title]
     loaded.footnotes = [" ".join(filled(row)) for row in footnotes if not is_rule(row)]
     loaded.notes += head.notes
-    for label, *_ in grid.rows(inside[-1:]).values():
-        if options.footnote_rows is None and _TOTAL.fullmatch(label):
-            loaded.notes.append(f"the row {label!r} is no sum, and is kept; see footnote_rows")
+    if labels := [row[0] for at, row in tail.items() if at < stop and _TOTAL.fullmatch(row[0])]:
+        loaded.notes.append(f"rows such as {excerpt(labels[-1])!r} are kept; see footnote_rows")
+    if grid.width == 1 and all(_UNSPLIT.search(row[0]) for row in head.rows):
+        loaded.notes.append("if each row holds several cells, see delimiter and quote")
     left_out = _rows_that_are_not_data(grid, inside, head, options, loaded)
     empty_rows, starts = int((np.diff(inside) - 1).sum()), after_gaps(inside)
     # In a single column an empty line is a NULL, unless the whole file is double spaced.
@@ -77,7 +83,7 @@ def find_table(grid: Grid, options: Options, loaded: LoadedFile) -> Body:
     elif empty_rows:
         doubt = f"; if row {starts[0] + 1} starts a table, see footnote_rows" if len(starts) else ""
         loaded.notes.append(f"{counted(empty_rows, 'empty row')} left out{doubt}")
-    return _body(grid, np.setdiff1d(inside, left_out, assume_unique=True), head.header, loaded)
+    return _body(grid, np.setdiff1d(inside, left_out, assume_unique=True), head, loaded)
 
 
 def _rows_that_are_not_data(
@@ -94,12 +100,15 @@ def _rows_that_are_not_data(
     suspects |= grid.rows(np.take(inside, np.searchsorted(inside, titles) + 1, mode="clip"))
     if head.header:
         at, name = next((at, name) for at, name in enumerate(head.header) if name)
-        repeats = pc.equal(grid.columns[at], name).fill_null(False).to_numpy()
-        suspects |= grid.rows(inside[repeats[inside]])
+        repeats = pc.is_in(grid.columns[at], pa.array(head.header)).to_numpy()
+        for position, row in grid.rows(inside[repeats[inside]]).items():
+            if row[at] == name or sorted(row) == sorted(head.header):
+                suspects[position] = row
     top = inside[inside < starts.min(initial=grid.height)][:SAMPLE_VALUES]
     top_types = column_types([*grid.rows(top).values()], grid.width)  # if a longer table follows
     for position, row in sorted(suspects.items()):
-        is_ragged = bool(filled(row[grid.width :])) or _is_short(row, head.types, options)
+        # A row need not reach into the empty columns that a final delimiter makes.
+        is_short = any(own is not CellType.MISSING for own in head.types[len(row) :])
         fitting, clashing = agreement(row, head.types)
         are_names = clashing or agreement(row, top_types)[1] or all(map(is_name, filled(row)))
         if not filled(row):
@@ -118,7 +127,7 @@ def _rows_that_are_not_data(
             found[position] = "ruled line"
         elif is_comment(row) and len(row) != grid.width and not fitting:
             found[position] = "comment"
-        elif is_ragged:
+        elif filled(row[grid.width :]) or (is_short and not options.pad_rows):
             raise ragged_row_error(position, row, grid.width)
         elif are_names and not fitting and len(filled(row)) > 1 and options.footnote_rows is None:
             raise _second_table_error(grid, position)
@@ -147,17 +156,15 @@ def _second_table_error(grid: Grid, position: int, first_stop: int = 0) -> BadFi
     )
 
 
-def _is_short(row: Row, types: list[CellType], options: Options) -> bool:
-    """A row need not reach into the empty columns that a final delimiter makes."""
-    return not options.pad_rows and any(own is not CellType.MISSING for own in types[len(row) :])
-
-
-def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: LoadedFile) -> Body:
+def _body(grid: Grid, positions: NDArray[np.intp], head: TableStart, loaded: LoadedFile) -> Body:
+    columns, header = list(grid.columns), head.header
+    for at, rows in grid.merged.items():
+        columns[at] = columns[at].take(rows)
     if len(positions) and positions[-1] - positions[0] + 1 == len(positions):
-        columns = [column[positions[0] : positions[-1] + 1] for column in grid.columns]
+        columns = [column[positions[0] : positions[-1] + 1] for column in columns]
     else:
         is_kept = np.isin(np.arange(grid.height), positions, kind="table")
-        columns = [column.filter(is_kept) for column in grid.columns]
+        columns = [column.filter(is_kept) for column in columns]
     used = [at for at, column in enumerate(columns) if column.null_count < len(column)]
     if header:
         kept = sorted({*used, *(at for at, name in enumerate(header) if name)})
@@ -166,6 +173,8 @@ def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: L
         kept = list(range(max(used, default=0) + 1))
     if len(kept) < grid.width:
         loaded.notes.append(f"{counted(grid.width - len(kept), 'empty column')} left out")
+    if header and not head.options.column_range:
+        _check_side_by_side(Grid(columns), header, kept, loaded)
     loaded.header = header and [header[at] for at in kept]
     given = [" ".join(name.split()) for name in loaded.header or [""] * len(kept)]
     names = dict(zip(kept, column_names(given), strict=True))
@@ -173,10 +182,24 @@ def _body(grid: Grid, positions: NDArray[np.intp], header: Row | None, loaded: L
     return Body({name: columns[at] for at, name in names.items()}, positions, with_floats)
 
 
+def _check_side_by_side(grid: Grid, header: Row, kept: list[int], loaded: LoadedFile) -> None:
+    """An empty column may only space one table, unless its sides end apart or start alike."""
+    runs = np.split(kept, np.flatnonzero(np.diff(kept) > 1) + 1)
+    if len(sides := [slice(run[0], run[-1] + 1) for run in runs if len(run) > 1]) < 2:
+        return
+    rows = [np.flatnonzero(Grid(grid.columns[side]).has_content()) for side in sides]
+    end_apart = len(set(map(len, rows))) > 1 and all(len(r) and r[-1] < len(r) for r in rows)
+    ranges = " or ".join(f"column_range='{side.start + 1}-{side.stop}'" for side in sides)
+    if end_apart or header[kept[0]] in filled([header[side.start] for side in sides[1:]]):
+        hint = f"Pass {ranges}; or '1-{len(header)}' if they are one."
+        raise BadFile(f"another table seems to start in column {sides[1].start + 1}", hint)
+    loaded.notes.append(f"if these are tables side by side, pass {ranges}")
+
+
 def first_footnote(grid: Grid, rows: dict[int, Row], types: list[CellType], start: int) -> int:
     """The position at which the table stops, given the last rows of the file that have content."""
     stop, starts = grid.height, after_gaps(list(rows))
-    for position in list(rows)[:0:-1]:
+    for position in [at for at in rows if not _STATISTIC.fullmatch(rows[at][0])][:0:-1]:
         row, follows_gap = rows[position], position in starts
         if _is_total(grid, row, types, slice(start, position)) or _is_note(row, types, follows_gap):
             stop = position
@@ -219,15 +242,17 @@ def _starts_like_data(row: Row, types: list[CellType]) -> bool:
 def _is_total(grid: Grid, row: Row, types: list[CellType], above: slice) -> bool:
     """A label is not enough, for Total is also a company: the numbers must add up."""
     found = list(map(cell_type, row[: grid.width]))
-    words = [at for at, own in enumerate(found) if own is CellType.TEXT]
-    if len(words) != 1 or not _TOTAL.fullmatch(row[words[0]]) or grid.width == 1:
+    at, *others = [at for at, own in enumerate(found) if own is CellType.TEXT] or [0]
+    if others or grid.width == 1 or (row[at] and not _TOTAL.fullmatch(row[at])):
         return False
-    if types[words[0]] in VALUE_TYPES:
+    if row[at] and types[at] in VALUE_TYPES:
         return True
-    numbers = [at for at, own in enumerate(found) if own is CellType.NUMBER and at > words[0]]
-    votes = [_total_vote(grid.columns[at][above.start : above.stop + 1]) for at in numbers]
-    # "All" is a plan or a category as often as a total.
-    return set(votes) == {1} if row[words[0]].lower() == "all" else sum(votes) > 0
+    numbers = [later for later, own in enumerate(found) if own is CellType.NUMBER and later > at]
+    votes = [_total_vote(grid.columns[own][above.start : above.stop + 1]) for own in numbers]
+    if re.fullmatch(r"(?i)(grand )?(?!all)\w+:?", row[at]):
+        return sum(votes) > 0
+    # "All" is a plan as often as a total, and "Total Wine" or no label says still less.
+    return set(votes) == {1} and (row[at].lower() == "all" or above.stop - above.start > 2)
 
 
 def _total_vote(cells: pa.ChunkedArray) -> int:

@@ -98,7 +98,7 @@ def _parquet_source(connection: duckdb.DuckDBPyConnection, path: Path, loaded: L
 
 def _read_table(path: Path, is_workbook: bool, options: Options, loaded: LoadedFile) -> pa.Table:
     if is_workbook:
-        grid = read_sheet(path, options.sheet, loaded)
+        grid = read_sheet(path, options, loaded)
     else:
         text = read_text(path, options.encoding, loaded)
         if not text or text.isspace():
@@ -109,8 +109,7 @@ def _read_table(path: Path, is_workbook: bool, options: Options, loaded: LoadedF
             return read_json_lines(text, options, loaded)
         named_as_delimited = any(suffix.lower() in _DELIMITED for suffix in path.suffixes)
         text_format = find_format(text, options, named_as_delimited)
-        loaded.delimiter = text_format.delimiter
-        grid = split_text(text, text_format, options)
+        loaded.delimiter, grid = text_format.delimiter, split_text(text, text_format, options)
         del text  # frees its memory for the typed columns
     return typed_table(find_table(grid, options, loaded), options, loaded)
 

@@ -1,5 +1,6 @@
 """The options of `load_file`, and its result. An option left at None is found from the file."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -15,15 +16,13 @@ SHOWN_CHARACTERS = 80
 
 def _is_encoding(value: Any) -> bool:
     try:
-        "".encode(value)
+        return isinstance("".encode(value), bytes)
     except (LookupError, TypeError, ValueError):
         return False
-    return True
 
 
-def _is_character(value: Any) -> bool:
-    is_short = isinstance(value, str) and len(value) <= 1
-    return is_short and value.isascii() and value not in ("\r", "\n", "\0")
+def _like(pattern: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value, re.DOTALL))
 
 
 def _is_texts(value: Any) -> bool:
@@ -41,19 +40,25 @@ _COUNT = (lambda value: type(value) is int and value >= 0, "a number of rows, 0 
 @dataclass(frozen=True)
 class Options:
     encoding: str | None = _option(_is_encoding, "the name of an encoding, such as 'windows-1251'")
-    delimiter: str | None = _option(_is_character, "one ASCII character, or '' for a single column")
+    delimiter: str | None = _option(_like(r"[\x01-\t\v\f\x0e-\x7f]?"), "one ASCII character, or ''")
     quote: str = _option(lambda v: v in ('"', "'", ""), "a double or single quote, or ''", '"')
-    sheet: str | None = _option(lambda value: isinstance(value, str), "the name of a sheet")
+    sheet: str | None = _option(_like(".*"), "the name of a sheet")
     header: bool | None = _option(*_FLAG)
     title_rows: int | None = _option(*_COUNT)
     header_rows: int | None = _option(lambda v: type(v) is int and v > 0, "1 or more rows")
     footnote_rows: int | None = _option(*_COUNT)
+    column_range: str | None = _option(_like(r"[1-9]\d{0,5}-\d{1,6}"), "positions such as '4-6'")
     pad_rows: bool = _option(*_FLAG, default=False)
     decimal: str | None = _option(lambda value: value in (".", ","), "'.' or ','")
     date_order: str | None = _option(lambda value: value in ("dmy", "mdy"), "'dmy' or 'mdy'")
     missing: Sequence[str] | None = _option(_is_texts, "a list of texts, such as ['?', '-9999']")
     text_columns: Sequence[str] = _option(_is_texts, "a list of column names", default=())
     replace: bool = _option(*_FLAG, default=False)
+
+    @property
+    def columns(self) -> slice:
+        first, _, last = (self.column_range or "1").partition("-")
+        return slice(int(first) - 1, int(last) if last else None)
 
 
 def checked_options(given: dict[str, Any]) -> Options:
@@ -108,6 +113,5 @@ def excerpt(text: str) -> str:
 
 def _first_rows(label: str, rows: list[str]) -> list[str]:
     lines = [f"{label}: {excerpt(row)}" for row in rows[:SHOWN_ROWS]]
-    if len(rows) > SHOWN_ROWS:
-        lines.append(f"{label}: and {counted(len(rows) - SHOWN_ROWS, 'more row')}")
-    return lines
+    more = len(rows[SHOWN_ROWS:])
+    return [*lines, f"{label}: and {counted(more, 'more row')}"] if more else lines

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 import zipfile
+from collections import defaultdict
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
@@ -40,9 +41,11 @@ _COMMENT_LINE = re.compile(rb"^ *(?://|#|```).*", re.MULTILINE)
 _NEXT_OBJECT = re.compile(r"[^\s,\[\]]")
 
 LARGEST_EXACT_FLOAT = 2**53
+_STYLES = "styles.xml"
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 # The words, colours and separators of a cell format, and all from its decimals on.
 _FORMAT_TEXT = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|[- ()/]|[.;].*')
+_LITERAL_START = re.compile(r'(?:\[[^]]*])*((?:"[0 (-]*"|\\?[ (-]|\\0)*)')  # "0" in "0"#
 
 
 def read_text(path: Path, encoding: str | None, loaded: LoadedFile) -> bytes:
@@ -52,7 +55,7 @@ def read_text(path: Path, encoding: str | None, loaded: LoadedFile) -> bytes:
     if not (name := encoding or detect(data)["encoding"]):
         raise BadFile("not text in a known encoding", hint)
     try:
-        text = data.decode(name).removeprefix("\ufeff")
+        text = data.decode(name).replace("\ufeff", "")  # joined files have several such marks
     except UnicodeDecodeError as error:
         raise BadFile(f"not text in {name}: see byte {error.start + 1}", hint) from error
     loaded.encoding = re.sub("^ascii$|^utf-8-sig$", "utf-8", name.lower())
@@ -61,8 +64,8 @@ def read_text(path: Path, encoding: str | None, loaded: LoadedFile) -> bytes:
 
 
 def _normalized(text: str) -> bytes:
-    data = unicodedata.normalize("NFC", text).encode()
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\0", b"")
+    data = unicodedata.normalize("NFC", text).encode().replace(b"\0", b"")
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def check_size(byte_count: int) -> None:
@@ -130,49 +133,48 @@ def _json_text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def read_sheet(path: Path, sheet_name: str | None, loaded: LoadedFile) -> Grid:
+def read_sheet(path: Path, options: Options, loaded: LoadedFile) -> Grid:
     try:
         with path.open("rb") as file:
             archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
             check_size(sum(member.file_size for member in archive.infolist()) if archive else 0)
             file.seek(0)
-            sheet = _choose_sheet(calamine.load_workbook(file), sheet_name, loaded)
-            has_styles = archive and "xl/styles.xml" in archive.namelist()
-            digits = _shown_digits(archive, sheet.name, loaded) if archive and has_styles else {}
+            is_xlsx = archive is not None and f"xl/{_STYLES}" in archive.namelist()
+            sheet = _choose_sheet(calamine.load_workbook(file), options.sheet, is_xlsx, loaded)
+            zeros = _shown_zeros(archive, sheet.name, loaded) if archive and is_xlsx else {}
+            merged = (is_xlsx and sheet.merged_cell_ranges) or []
     except (calamine.CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         hint = "Unpack an archive. Save a workbook again without a password or far-off cells."
         raise BadFile(f"not a readable workbook ({error})", hint) from error
-    loaded.sheet, grid = sheet.name, Grid([])
-    if sheet.start is None:
-        raise BadFile(f"sheet {sheet.name!r} is empty")
+    loaded.sheet, grid, (above, before) = sheet.name, Grid([]), sheet.start or (0, 0)
     letters = ["".join(own) for n in (1, 2, 3) for own in product(ascii_uppercase, repeat=n)]
-    for at, cells in enumerate(zip(*sheet.to_python(), strict=True), sheet.start[1]):
+    shown: Any = defaultdict(lambda: np.arange(above + sheet.height))
+    for (top, left), (bottom, _) in merged:
+        shown[left][top : bottom + 1] = top
+    for at, cells in [*enumerate(zip(*sheet.to_python(), strict=True), before)][options.columns]:
         if any(isinstance(cell, float) and not cell.is_integer() for cell in cells):
             grid.with_floats.add(grid.width)
-        numbered = enumerate([""] * sheet.start[0] + list(cells), 1)  # rows keep their numbers
-        texts = [_as_text(cell, digits.get(f"{letters[at]}{row}", 0)) for row, cell in numbered]
+        grid.merged |= {grid.width: shown[at]} if at in shown else {}
+        numbered = enumerate([""] * above + list(cells), 1)  # rows keep their numbers
+        texts = [_as_text(own, *zeros.get(f"{letters[at]}{row}", ())) for row, own in numbered]
         grid.columns.append(tidy(pc.utf8_normalize(pa.chunked_array([texts]), "NFC")))
     return grid
 
 
 def _choose_sheet(
-    workbook: calamine.CalamineWorkbook, name: str | None, loaded: LoadedFile
+    workbook: calamine.CalamineWorkbook, name: str | None, merged: bool, loaded: LoadedFile
 ) -> calamine.CalamineSheet:
     names = workbook.sheet_names
+    read = partial(workbook.get_sheet_by_name, load_merged_cells=merged)
     if name is not None:
         if name not in names:
             hint = did_you_mean(name, names, f"The sheets are {', '.join(map(repr, names))}.")
             raise InvalidArgument(f"no sheet named {name!r}", hint)
-        return workbook.get_sheet_by_name(name, load_merged_cells=False)
-    visible = [
-        workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
-        for sheet in workbook.sheets_metadata
-        if sheet.typ == calamine.SheetTypeEnum.WorkSheet
-        and sheet.visible == calamine.SheetVisibleEnum.Visible
-    ]
+        return read(name)
+    shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
+    visible = [read(s.name) for s in workbook.sheets_metadata if (s.typ, s.visible) == shown]
     used = [sheet for sheet in visible if sheet.height]
-    tables = [sheet for sheet in used if sheet.height > 1 and sheet.width > 1] or used
-    if not tables:
+    if not (tables := [sheet for sheet in used if sheet.height > 1 and sheet.width > 1] or used):
         raise BadFile("no visible sheet has any data")
     if len(tables) > 1:
         raise BadFile(
@@ -184,7 +186,7 @@ def _choose_sheet(
     return tables[0]
 
 
-def _shown_digits(archive: zipfile.ZipFile, sheet: str, loaded: LoadedFile) -> dict[str, int]:
+def _shown_zeros(archive: zipfile.ZipFile, sheet: str, loaded: LoadedFile) -> dict[str, Any]:
     """By cell, such as B2, where a format such as 00000 adds zeros. Calamine knows no formats."""
 
     def listed(part: str, path: str) -> list[dict[str, str]]:
@@ -196,19 +198,21 @@ def _shown_digits(archive: zipfile.ZipFile, sheet: str, loaded: LoadedFile) -> d
     part = parts[links[sheet]].lstrip("/").removeprefix("xl/")
     if _NO_RESULT.search(archive.read(f"xl/{part}")):
         loaded.notes.append("formulas with no saved result are NULL; save it in a spreadsheet")
-    counts = {
-        own["numFmtId"]: len(zeros[1])
-        for own in listed("styles.xml", "{*}numFmts/*")
-        if (zeros := re.fullmatch("#*(0[0#]+)", _FORMAT_TEXT.sub("", own["formatCode"])))
-    }
-    styles = [own.get("numFmtId", "") for own in listed("styles.xml", "{*}cellXfs/*")]
-    padded = {str(at): counts[own] for at, own in enumerate(styles) if own in counts}
+    zeros = {own["numFmtId"]: _zeros(own["formatCode"]) for own in listed(_STYLES, "{*}numFmts/*")}
+    styles = [zeros.get(own.get("numFmtId", ""), ()) for own in listed(_STYLES, "{*}cellXfs/*")]
+    padded = {str(at): own for at, own in enumerate(styles) if any(own)}
     cells = listed(part, ".//{*}c[@r][@s]") if padded else ()
     return {cell["r"]: padded[cell["s"]] for cell in cells if cell["s"] in padded}
 
 
-def _as_text(cell: object, digits: int) -> str:
+def _zeros(cell_format: str) -> tuple[int, int]:
+    """How many it writes before any number, and the digits to which it fills one."""
+    digits = re.fullmatch("#*(0[0#]+)", _FORMAT_TEXT.sub("", cell_format))
+    return _LITERAL_START.findall(cell_format)[0].count("0"), len(digits[1]) if digits else 0
+
+
+def _as_text(cell: object, zeros: int = 0, digits: int = 0) -> str:
     if not isinstance(cell, float) or not abs(cell) < LARGEST_EXACT_FLOAT:
         return str(cell)
     whole, point, fraction = str(cell).removesuffix(".0").partition(".")
-    return whole.zfill(digits) + point + fraction
+    return "0" * zeros + whole.zfill(digits) + point + fraction

@@ -1,8 +1,8 @@
 """Text cells as typed columns. A column gets a type only if every value in it has that type."""
 
 import re
-from dataclasses import dataclass
 from decimal import Context
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +16,7 @@ from attrudf.files.grid import (
     Body,
     cell_type,
     in_parallel,
+    tidy,
     without,
 )
 from attrudf.files.options import LoadedFile, Options, excerpt
@@ -28,8 +29,10 @@ Readings = dict[str, pa.ChunkedArray]
 PLAIN = ""
 
 EXACT_DIGITS, DECIMAL_DIGITS = 15, 38  # that a double always keeps, and that a decimal can
+_NUMBERS = {mark: f"{spellings.number_pattern(mark)}|[-+]?(?i:inf|infinity)" for mark in ".,"}
 # Identifiers and addresses, such as 123.456.789, are all of one length; amounts are not.
 _GROUPED_CODE = r"\d{1,3}(?:[. ]\d{3}){2,}"
+_VERSION = r"\d+(?:\.(?:0|[1-9]\d?))?"  # counts on from 3.9 to 3.10, and so is never 3.05
 _IP_ADDRESS = r"\d{1,3}(?:\.[12]\d\d){3}"
 
 _DATE_PATTERNS = {  # with the order of day and month that each implies
@@ -77,7 +80,7 @@ def cast_or_none(cells: pa.ChunkedArray, data_type: pa.DataType) -> pa.ChunkedAr
 
 def read_numbers(cells: pa.ChunkedArray) -> Readings:
     """By decimal mark. 1,234 has two readings, 1,5 has one and 12 is plain."""
-    marks = [mark for mark in ".," if sample_matches(cells, _written_pattern(mark))]
+    marks = [mark for mark in ".," if sample_matches(cells, _NUMBERS[mark])]
     if not marks or _are_codes(cells):
         return {}
     if (integers := cast_or_none(cells, pa.int64())) is not None:
@@ -96,22 +99,14 @@ def currency_of(cells: pa.ChunkedArray) -> str | None:
     return signs[0] if signs else None
 
 
-def _written_pattern(mark: str) -> str:
-    return f"{spellings.number_pattern(mark)}|[-+]?(?i:inf|infinity)"
-
-
 def _are_codes(cells: pa.ChunkedArray) -> bool:
-    """Leading zeros, telephone numbers and their like, and 12E3 where no number has a fraction."""
-    odd = cells.filter(matches(cells, r"[-+]?0[\dxX].*|\+[\d ]{8,}|\d+[eE]\d+"))
-    if any_true(pc.match_substring_regex(odd, "^[-+0]")):
+    """Leading zeros, telephone numbers and their like."""
+    signed_or_zero = cells.filter(pc.less(cells, "1"))  # a pattern is slow on every cell
+    if any_true(matches(signed_or_zero, r"[-+]?0[\dxX].*|\+[\d ]{8,}")):
         return True
-    if all_match(cells, _IP_ADDRESS):
+    if all_match(cells, _GROUPED_CODE) and len(pc.unique(pc.binary_length(cells).drop_null())) == 1:
         return True
-    if all_match(cells, _GROUPED_CODE):
-        return len(pc.unique(pc.binary_length(cells).drop_null())) == 1
-    if len(odd):
-        return not any_true(pc.match_substring_regex(cells, "[-.,]"))
-    return all_match(cells, r"\+[\d ]+") or all_match(cells, r"\(\d+\)|\d+-")
+    return any(all_match(cells, own) for own in (_IP_ADDRESS, r"\+[\d ]+", r"\(\d+\)|\d+-"))
 
 
 def _numbers_by_mark(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
@@ -122,7 +117,7 @@ def _numbers_by_mark(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | Non
         plain = None if has_points else pc.replace_substring(cells, ",", ".")
     if plain is not None and (values := _plain_numbers(plain)) is not None:
         return values
-    if not all_match(cells, _written_pattern(mark)):
+    if not all_match(cells, _NUMBERS[mark]):
         return None
     # A second currency stays in, and fails the parse.
     marks = f"[{spellings.GROUP_SEPARATORS[mark]}{currency_of(cells) or ''}]"
@@ -134,52 +129,53 @@ def _numbers_by_mark(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | Non
 def _plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     if all_match(cells, r"[-+]?\d+"):
         return cast_or_none(pc.ascii_ltrim(cells, "+"), pa.int64())
-    values = cast_or_none(cells, pa.float64())
-    if values is None or _has_twins(cells):
+    # Where no number has a fraction, 12E3 is a code.
+    if all_match(cells, r"\+?[\deE]+") or (values := cast_or_none(cells, pa.float64())) is None:
         return None
+    lengths, points = pc.binary_length(cells), pc.find_substring(cells, ".")
+    decimals = pc.if_else(pc.less(points, 0), 0, pc.subtract(lengths, pc.add(points, 1)))
+    fewest, most = pc.min_max(decimals).as_py().values()
     is_extreme = pc.or_(pc.less(pc.abs(values), 1e-300), pc.is_inf(values))
-    is_long = pc.or_(is_extreme, pc.greater(pc.binary_length(cells), EXACT_DIGITS))
+    is_long = pc.or_(is_extreme, pc.greater(lengths, EXACT_DIGITS))
     long, printed = cells.filter(is_long), values.filter(is_long).cast(pa.string())
-    if all(fits_double(c.as_py()) for c in pc.unique(long.filter(pc.not_equal(long, printed)))):
-        return values
-    scale = min(_most_decimals(cells), DECIMAL_DIGITS)
-    fits = all_match(cells, rf"[-+]?\d{{0,{DECIMAL_DIGITS - scale}}}(\.\d{{0,{scale}}})?")
-    return cells.cast(pa.decimal128(DECIMAL_DIGITS, scale)) if fits else None
+    if not all(map(fits_double, pc.unique(long.filter(pc.not_equal(long, printed))).to_pylist())):
+        scale = min(most, DECIMAL_DIGITS)
+        if not all_match(cells, rf"[-+]?\d{{0,{DECIMAL_DIGITS - scale}}}(\.\d{{0,{scale}}})?"):
+            return None
+        values = cells.cast(pa.decimal128(DECIMAL_DIGITS, scale))
+    return None if fewest < most and _last_zeros_count(cells, values, decimals) else values
 
 
 def fits_double(text: str) -> bool:
     """Whether the nearest double, printed with as many digits, gives the same number."""
-    if str(float(text)) == text:  # the quick way
+    value = float(text)
+    if text == str(value) or text == format(value, ".18e" if "e" in text else ".17g"):  # quick
         return True
     digits = len(re.sub(r"[eE].*|\D", "", text).strip("0"))
     read = Context(prec=len(text) + DECIMAL_DIGITS, traps=[]).create_decimal
-    return read(f"{float(text):.{max(digits - 1, 0)}e}") == read(text) != 0 or not digits
+    return read(f"{value:.{max(digits - 1, 0)}e}") == read(text) != 0 or not digits
 
 
-def _most_decimals(cells: pa.ChunkedArray) -> int:
-    return pc.max(pc.binary_length(pc.replace_substring_regex(cells, r"^[^.]*\.?", ""))).as_py()
-
-
-def _has_twins(cells: pa.ChunkedArray) -> bool:
-    """Whether values would merge that may be different codes, such as 345.1 and 345.10."""
-    padded = pc.unique(cells.filter(pc.ends_with(cells, "0")))
-    padded = padded.filter(pc.and_(matches(padded, r"[^.]*\.\d+"), matches(padded, ".*[1-9].*")))
-    bare = pc.unique(pc.replace_substring_regex(padded, r"\.?0+$", ""))
-    if len(bare) == len(padded) and not any_true(pc.is_in(cells, bare)):
+def _last_zeros_count(cells: pa.Array, values: pa.Array, decimals: pa.Array) -> bool:
+    """Whether these may be codes: 345.1 beside 345.10, or the version 3.10 beside 3.9."""
+    has_tenth = all_match(cells, _VERSION) and any_true(pc.ends_with(cells, ".10"))
+    if has_tenth and any_true(pc.equal(decimals, 1)):
+        return True
+    is_padded = pc.and_(pc.ends_with(cells, "0"), pc.greater(decimals, 0))
+    padded = pc.unique(values.filter(pc.and_(is_padded, pc.not_equal(values, 0))))
+    if len(pc.unique(cells.filter(pc.is_in(values, padded)))) == len(padded):
         return False
     # Measurements may be padded in some rows only: many recur, and the last place is never used.
-    distinct = pc.unique(cells).drop_null()
-    longest = distinct.filter(matches(distinct, rf".*\.\d{{{_most_decimals(distinct)}}}"))
-    is_padding = all_match(longest, ".*0") and not all_match(longest, r".*\.10")  # as in versions
-    return not (is_padding and MANY_VALUES <= len(distinct) < pc.count(cells).as_py())
+    longest = cells.filter(pc.equal(decimals, pc.max(decimals)))
+    recur = MANY_VALUES <= pc.count_distinct(cells).as_py() < pc.count(cells).as_py()
+    return not (recur and all_match(longest, ".*0"))
 
 
 def read_dates(cells: pa.ChunkedArray) -> Readings:
     """By the order of day and month. 01/02/2024 has two readings."""
     if sample_matches(cells, spellings.ISO_DATE) and (values := _from_iso(cells)) is not None:
         return {PLAIN: values}
-    patterns = [pattern for pattern in _DATE_PATTERNS if sample_matches(cells, pattern)]
-    if not patterns:
+    if not (patterns := [pattern for pattern in _DATE_PATTERNS if sample_matches(cells, pattern)]):
         return {}
     distinct = pc.unique(cells).drop_null()  # dates repeat, so each is read once
     readings = _distinct_readings({_DATE_PATTERNS[p]: _by_pattern(distinct, p) for p in patterns})
@@ -224,8 +220,7 @@ def _iso_time(parts: dict[str, pa.Array]) -> pa.Array:
     return _join(":", hour.cast(pa.string()), parts["minute"], parts["second"])
 
 
-@dataclass
-class _Column:
+class _Column(NamedTuple):
     name: str
     text: pa.ChunkedArray
     readings: Readings
@@ -242,10 +237,9 @@ def typed_table(body: Body, options: Options, loaded: LoadedFile) -> pa.Table:
     settled = {next(iter(readings)) for readings in written if len(readings) == 1}
     typed = {}
     for column in columns:
+        typed[column.name] = next(iter(column.readings.values()), column.text)
         if len(column.readings) > 1:
             typed[column.name] = _choose_reading(column, body, settled, options, loaded)
-        else:
-            typed[column.name] = next(iter(column.readings.values()), column.text)
         if not column.readings and column.name not in options.text_columns:
             _note_stray_text(column, body, loaded)
         elif column.readings and (sign := currency_of(column.text)):
@@ -269,6 +263,8 @@ def _read_column(name: str, cells: pa.ChunkedArray, options: Options) -> _Column
             return _Column(name, values, readings)
         if all_match(values, "(?i:true|false)"):
             return _Column(name, values, {PLAIN: values.cast(pa.bool_())})
+    if sample_matches(cells, '=".*"'):  # how exports stop a spreadsheet from changing a code
+        cells = tidy(pc.replace_substring_regex(cells, '^="(.*)"$', r"\1"))
     return _Column(name, without_markers(MISSING_ANYWHERE), {})
 
 
@@ -288,9 +284,7 @@ def _choose_reading(
     at = pc.index(pc.not_equal(*column.readings.values()), True).as_py()
     example = column.text[at].as_py()
     has_point = option == "decimal" and "." in example
-    if has_point and column.name in body.with_floats:
-        return column.readings["."]
-    if chosen := getattr(options, option):
+    if chosen := "." if has_point and column.name in body.with_floats else getattr(options, option):
         return column.readings[chosen]
     evidence = settled & {first, second}
     if has_point and (loaded.delimiter == "," or evidence == {"."}):
@@ -305,8 +299,7 @@ def _choose_reading(
             f"{column.readings[first][at]} or {column.readings[second][at]}",
             f"Pass {option}={first!r} for the first, or {option}={second!r} for the second.",
         )
-    values = column.readings[evidence.pop()]
-    where = f"{example!r} in column {column.name!r}"
+    values, where = column.readings[evidence.pop()], f"{example!r} in column {column.name!r}"
     loaded.notes.append(f"{where} is read as {values[at]}; the option {option} can change that")
     return values
 

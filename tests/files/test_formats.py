@@ -139,6 +139,40 @@ def test_zeros_that_a_format_shows_before_a_fraction_are_kept(connection, tmp_pa
     assert rows_of(connection, tmp_path / "book.xlsx") == expected
 
 
+@pytest.mark.parametrize(
+    ("cell_format", "shown"),
+    [('"0"#', "0123"), (r"\0\0General", "00123"), ('"(0"##") "#', "0123"), ('0" of 100"', 123)],
+)
+def test_zeros_that_a_format_spells_out_are_kept(connection, tmp_path, cell_format, shown):
+    book = openpyxl.Workbook()
+    for row in [["id", "phone"], [1, 123]]:
+        book.active.append(row)
+    book.active["B2"].number_format = cell_format
+    book.save(tmp_path / "book.xlsx")
+    assert rows_of(connection, tmp_path / "book.xlsx") == [(1, shown)]
+
+
+def test_tables_side_by_side_with_merged_cells(connection, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [
+        [None, "id", "name", None, "region", "weight"],
+        [None, 1, "Al", None, "North", 1.234],
+        [None, 2, "Bo", None, None, 2.345],
+        [None, None, None, None, "South", 3.456],
+    ]:
+        book.active.append(row)
+    book.active.merge_cells("E2:E3")
+    book.active.merge_cells("E4:E5")
+    book.save(path := tmp_path / "book.xlsx")
+    with pytest.raises(BadFile, match="column_range='1-2' or column_range='4-5'"):
+        rows_of(connection, path)
+    with pytest.raises(BadFile, match="leaves no columns"):
+        rows_of(connection, path, column_range="8-9")
+    assert rows_of(connection, path, column_range="1-2") == [(1, "Al"), (2, "Bo")]
+    right = rows_of(connection, path, column_range="4-5", replace=True)
+    assert right == [("North", 1.234), ("North", 2.345), ("South", 3.456)]
+
+
 def test_numbers_typed_as_text_follow_their_neighbours(connection, tmp_path):
     rows = [["price", "units", "weight"], ["1.200,50", "4.100", 1.234], ["7,25", 900, 2.345]]
     expected = [(1200.5, 4100, 1.234), (7.25, 900, 2.345)]

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 from datetime import date, datetime, time
 from decimal import Decimal
 
@@ -95,6 +96,9 @@ TWINS = {
     "repeated header": CLEAN.replace("\n3", f"\n{HEADER}\n3"),
     "footnotes": CLEAN + "\nSource: a survey, 2024\nPrices are rounded,,,,\n",
     "total": CLEAN + ",Total,1233,,\n",
+    "total with more words": CLEAN + ",Total (all four),1233,,\n",
+    "codes as formulas": re.sub(r",(\d{5})\n", r',="\1"\n', CLEAN),
+    "joined files": "\ufeff" + CLEAN.replace("\n3", f"\n\ufeff{HEADER}\n3"),
     "Markdown": each_line(lambda line: f"|{line.replace(',', '|')}|").replace(
         "\n", "\n|---|---|---|---|---|\n", 1
     ),
@@ -192,6 +196,17 @@ def test_the_report_accounts_for_what_is_left_out(load):
         ("Region,2019,2020\nN,2011,1987\nS,1830,2027\n", ["Region", "2019", "2020"], 2),
         ("code,name\n\n101,Al\n\n102,Bo\n\nA5,Cy\n\n104,Di\n", ["code", "name"], 4),
         ("who,n\r\r\nAl Lee,1\r\r\nBo Ray,2\r\r\nCy Fox,\r\r\n", ["who", "n"], 3),
+        ("Year,Oil,Gas\nIts code,K22A,L2KL\n2001,1,2\n2002,2,3\n", ["Year", "Oil", "Gas"], 2),
+        ("n,q1,q2\nRow no,Your age,Your height\n1,31,170\n2,45,182\n", ["n", "q1", "q2"], 2),
+        ("depth,flow\nunknown,unknown\n1,2\n3,4\n", ["depth", "flow"], 2),
+        ("Who,Contact,\n,Email,Phone\nAl,a@b.c,x1\nBo,b@c.d,x2\n", ["Who", "Email", "Phone"], 2),
+        ("item,n,m\na,1,2\nb,2,3\nc,4,1\n,7,6\n", ["item", "n", "m"], 3),
+        ("item,n,m\na,1,2\nb,2,3\nc,4,1\n,7,5\n", ["item", "n", "m"], 4),
+        ("item,n\na,1\nb,2\n,3\n", ["item", "n"], 3),
+        ("item,n\nTotal users,5\nTotal orders,5\n", ["item", "n"], 2),
+        ("item,n\na,1\nb,2\nc,6\nTotal,9\nAverage,3\n", ["item", "n"], 3),
+        ("grade,n\nGood,1\nPoor,3\nAverage,2\n", ["grade", "n"], 3),
+        ("name,city,\nAl,Rome,see note\nBo,Oslo,\n", ["name", "city", ""], 2),
         ("a,b\n", ["a", "b"], 0),
         ("1,2\n", None, 1),
     ],
@@ -215,6 +230,13 @@ def test_header_and_data_are_told_apart(load, text, header, row_count):
         (["250", "250.0", "250.1"], None),
         ([f"{a}.{b}" for a in range(1, 5) for b in range(1, 11)] * 2, None),
         ([f"{n}.5" for n in range(40)] * 2 + ["3.50"], [n + 0.5 for n in range(40)] * 2 + [3.5]),
+        (["38.5", "38.50", "37.25"], None),
+        (["3.9", "3.10", "3.11"], None),
+        (["2.7", "3.10", "4"], None),
+        (["3.90", "3.10"], [3.9, 3.1]),
+        (["3.9", "3.10", "3.05"], [3.9, 3.1, 3.05]),
+        (["1.5", "2.50", "3"], [1.5, 2.5, 3]),
+        (["0.10000000000000001", "2.5"], [0.1, 2.5]),
         (["0", "0.00", "1.50", "2"], [0, 0, 1.5, 2]),
         (["1e3", "2.5"], [1000, 2.5]),
         (["0.30000000000000004", "1.000000000000000056e-01"], [0.1 + 0.2, 0.1]),
@@ -304,6 +326,9 @@ def test_quotes(load, text, value):
             {"title_rows": 4, "header": True},
             ("Fig", "Red", "Sweet"),
         ),
+        ("a,b\n1,2\n3,4\nb,a\n5,6\n", "start at row 4", {"title_rows": 3}, (5, 6)),
+        ("id,who,,sku,n\n1,Al,,A,2\n2,Bo,,,\n", "in column 4", {"column_range": "4-5"}, ("A", 2)),
+        ("year,n,,year,n\n2001,1,,2011,5\n", "in column 4", {"column_range": "1-2"}, (2001, 1)),
         ("a,b,c\n1,2\n3,4\n", "row 1 has 3 cells", {"pad_rows": True}, (1, 2, None)),
         ("a,b\n1,x\0\0\0\n", "not text", {"encoding": "utf-8"}, (1, "x")),
     ],
@@ -324,6 +349,8 @@ def test_a_refusal_names_the_option_that_settles_it(load, text, cause, options, 
         ("a,b\nx,1\ny,2\nTotal,9\n", {"footnote_rows": 1}, ("a", "x", 3), ("a", "x", 2)),
         ("A1,open\nA2,3\nA3,4\n", {"header": False}, ("A1", "A2", 2), ("column0", "A1", 3)),
         ("type,10,20\nx,1,2\ny,3,4\n", {"header": True}, ("column0", "type", 3), ("type", "x", 2)),
+        ("id,n,,k,m\n1,2,,3,4\n5,6,,7,8\n", {"column_range": "4-5"}, ("id", 1, 2), ("k", 3, 2)),
+        ("id~n\n1~2\n3~4\n", {"delimiter": "~"}, ("id~n", "1~2", 2), ("id", 1, 2)),
         ("Al,Rome\nBo,Rome\n", {"header": True}, ("column0", "Al", 2), ("Al", "Bo", 1)),
     ],
 )
