@@ -17,6 +17,7 @@ from attrudf.catalog.entries import Entry
 from attrudf.engines import Note, Place, Store, StoredProfile
 from attrudf.errors import DamagedData
 from attrudf.names import reference
+from attrudf.semantic_types import TYPES
 from attrudf.semantic_types.classify import classify
 from attrudf.semantic_types.learnt import Example, LearntType, classify_with
 from attrudf.semantic_types.networks import model_checksum
@@ -128,12 +129,17 @@ def _learnt_notes(store: Store, names: list[str] | None = None) -> list[Note]:
 
 def save_learnt_type(
     store: Store, name: str, columns: Sequence[ColumnProfile], *, is_personal: bool
-) -> None:
+) -> list[str]:
+    """Gives the names of its examples. Those of a built-in type are corrections, which add up."""
     own = [column for column in columns if column.table.relation != Relation.IMPORTED]
     places = tuple(Place(column.table.id, (column.column.id,)) for column in own)
     examples = [(c.column.name, b64encode(encode(c.signature)).decode()) for c in columns]
+    for former in _learnt_notes(store, [name]) if name in TYPES else ():
+        places = tuple(dict.fromkeys(former.places + places))
+        examples = list(dict.fromkeys([*map(tuple, former.body["examples"]), *examples]))
     body = {"is_personal": is_personal, "examples": examples}
     store.save_notes([Note(_LEARNT, name, places, body, outlives_places=True)])
+    return [column_name for column_name, _ in examples]
 
 
 def forget_learnt_type(store: Store, name: str) -> bool:

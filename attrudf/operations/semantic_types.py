@@ -80,7 +80,7 @@ def learn_semantic_type(
     catalog: Catalog, semantic_type: str, examples: ColumnsToRead, is_personal: bool = False
 ) -> list[LearntSemanticType]:
     """Learns a type of your own from some columns, which may be dropped afterwards.
-    It replaces any that you learnt under the same name."""
+    It replaces any that you learnt under the same name, but examples of a built-in type add up."""
     if not semantic_type.strip():
         raise InvalidArgument("semantic_type must not be empty", "Give it a name, such as 'sku'.")
     if not examples:
@@ -100,8 +100,8 @@ def learn_semantic_type(
                 f"{own.reference} has no values to learn from", "Choose a column that is filled."
             )
     is_personal = is_personal or semantic_type in PERSONAL
-    save_learnt_type(catalog.store, semantic_type, columns, is_personal=is_personal)
-    return [LearntSemanticType(semantic_type, is_personal, [own.column.name for own in columns])]
+    names = save_learnt_type(catalog.store, semantic_type, columns, is_personal=is_personal)
+    return [LearntSemanticType(semantic_type, is_personal, names)]
 
 
 @sql_view

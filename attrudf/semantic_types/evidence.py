@@ -132,19 +132,23 @@ def are_unlike_ssns(signature: Signature) -> bool:
     return is_series and rows["social_security"] == numbers.total > 0
 
 
-def personal_details(signature: Signature, name: str) -> list[str]:
-    """The e-mail addresses and the phone, card and other numbers in a column's values."""
+def personal_details(signature: Signature, name: str, *, is_learnt: bool = False) -> list[str]:
+    """The e-mail addresses and the phone, card and other numbers in a column's values.
+
+    A whole value that merely has the shape of one does not count, if it is known to be a code.
+    """
     in_name = ["its name is an e-mail address"] if _EMAIL.fullmatch(name) else []  # a JSON key's
     rows = rows_passing(signature)
     if not rows["checked"]:  # release 0.1.0 counted no more than the rows with an @
         signs = signature.shares("features")[FEATURE_NAMES.index("@")]
         return [f"{_percent(signs)} hold an @, as an e-mail address does"] if signs else in_name
     phones, ssns = rows["phone"], rows["ssn"]
-    if rows["social_security"] and is_named_for_a_thing(name):
+    are_codes = is_learnt or is_named_for_a_thing(name)
+    if are_codes:
         ssns = max(ssns - rows["social_security"], 0)
     # Among values of other kinds, as in a table of settings. A whole column of them has its type.
     are_strays = _MOST * rows["number"] < rows["dialled"] < rows["checked"] / 2
-    if are_strays and not is_named_for_a_thing(name):
+    if are_strays and not are_codes:
         phones = max(phones, rows["dialled"])
     numbers = {
         "a phone number": phones,

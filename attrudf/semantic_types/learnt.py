@@ -7,17 +7,19 @@ import numpy as np
 
 from attrudf.confidence import SUGGESTED
 from attrudf.models import Features, shipped_model, sigmoid
+from attrudf.semantic_types.built_in import OTHER
 from attrudf.semantic_types.classify import classify, rounded
 from attrudf.semantic_types.evidence import personal_details
 from attrudf.semantic_types.name_features import is_named_for, telling_words
 from attrudf.semantic_types.networks import MODEL
-from attrudf.semantic_types.value_features import value_features
+from attrudf.semantic_types.value_features import prefix_letters, value_features
 from attrudf.semantic_types.word_lists import shipped_lists
 from attrudf.signature import Array, Form, Signature
 from attrudf.signature.model import TALLIES
 from attrudf.tables import Classification, ColumnProfile, TableProfile
 
 _NEARLY_ALL = 0.8
+_OF_A_SERIES = 0.8  # the least confidence for codes with the prefix and the form of an example
 
 
 class Example(NamedTuple):
@@ -49,22 +51,32 @@ def _with_learnt_types(
     examples = [(kind, own) for kind in learnt for own in kind.examples]
     features = likeness(candidates, [own for _, own in examples], [k.name for k, _ in examples])
     confidences = sigmoid(shipped_model(MODEL)["learnt"].logits(features))
+    prefixes = [prefix_letters(own.signature) for _, own in examples]
+    found_prefixes = [prefix_letters(own.signature) for own in candidates]
+    is_series = np.array([[bool(a) and a == b for b in prefixes] for a in found_prefixes])
+    is_series &= np.minimum(features["same_shapes"], features["same_lengths"]) >= _NEARLY_ALL
+    confidences = np.maximum(confidences, _OF_A_SERIES * is_series)
     result = []
     for place, (column, built_in) in enumerate(zip(columns, found, strict=True)):
         best = int(confidences[place].argmax())
         kind, confidence = examples[best][0], confidences[place, best]
+        pair = {name: own[place, best] for name, own in features.items()}
+        # That one column has no phone numbers says little of others that are merely spelt alike.
+        hides_personal = kind.name == OTHER and built_in.is_personal and not _reasons(pair)[1:]
         if taught := [k for k in learnt if (column.table.id, column.column.id) in k.own_columns]:
             kind, confidence, reasons = taught[0], 1, ["you gave it as an example"]
         elif (
             confidence >= SUGGESTED
             and column.signature.has_tallies
+            and not hides_personal
             and not is_named_for(column.column.name, built_in.semantic_type)
         ):
-            reasons = _reasons({name: own[place, best] for name, own in features.items()})
+            reasons = _reasons(pair)
         else:
             result.append(built_in)
             continue
-        details = [] if kind.is_personal else personal_details(column.signature, column.column.name)
+        details = personal_details(column.signature, column.column.name, is_learnt=True)
+        details = [] if kind.is_personal else details
         is_personal, evidence = kind.is_personal or bool(details), "; ".join(details + reasons)
         result.append(Classification(kind.name, rounded(confidence), is_personal, evidence))
     return result

@@ -12,12 +12,14 @@ from attrudf.semantic_types.name_features import (
     is_named_for_a_thing,
     is_plain_english,
 )
-from attrudf.semantic_types.value_features import ValueFeatures
+from attrudf.semantic_types.value_features import ValueFeatures, prefix_letters
 from attrudf.signature import Array, Form, Signature
 from attrudf.signature.checks import NATIONAL_SCHEMES
+from attrudf.signature.patterns import FEATURE_NAMES
 
 IS_PERSONAL = np.isin(TYPES, list(PERSONAL))
-_TRUST = 0.8  # the share that a rule moves, unless it is beyond doubt
+_TRUST = 0.8  # the share of a type's probability that a rule moves
+_TRUST_IN_GROUPING = 0.6  # a phone number has no check digit
 _MOST = 0.9  # of the values
 _BEYOND_CHANCE = 10  # distinct values, which do not all pass a check digit by luck
 _A_POPULATION = 8  # distinct dates; fewer show no spread of ages
@@ -47,31 +49,39 @@ def corrected(
         row, signature, name = found[place], signatures[place], names[place]
         best = int(row.argmax())
         if TYPES[best] == OTHER:
-            better = _proven_type(signature, name, missing[place])
+            better = _checked_type(signature, name, missing[place])
         elif TYPES[best] == "date" and is_asked[place, TYPES.index("birth_date")]:
             better = "birth_date"  # of children, say
         else:
             better = None if is_hinted[place, best] else _plainer_type(TYPES[best], signature, name)
         if better:
-            row[TYPES.index(better)] += _TRUST * row[best]
-            row[best] *= 1 - _TRUST
+            trust = _TRUST_IN_GROUPING if better == "phone" else _TRUST
+            row[TYPES.index(better)] += trust * row[best]
+            row[best] *= 1 - trust
     return found
 
 
-def _proven_type(signature: Signature, name: str, missing: float) -> str | None:
-    """Check digits tell more than a name such as `ref` does, or than padding and placeholders."""
-    if not signature.checks[1:].any() or signature.values.distinct < _BEYOND_CHANCE:
-        return None
+def _checked_type(signature: Signature, name: str, missing: float) -> str | None:
+    """Checks tell more than a vague name does, or than padding and placeholders."""
     rows = rows_passing(signature)
+    if rows["number"] < _BEYOND_CHANCE or signature.values.distinct < _BEYOND_CHANCE:
+        return None
     blank = int(signature.tally("forms")[Form.BLANK])
     most = max(_MOST * (rows["checked"] * (1 - missing) - rows["filler"] - blank), _BEYOND_CHANCE)
     if min(rows["card"], rows["number"]) >= most and are_cards(rows):
         return "card_number"
-    has_scheme = max(map(rows.__getitem__, NATIONAL_SCHEMES)) >= most
-    is_ssn = min(rows["ssn"], rows["social_security"]) >= most
-    if is_ssn and _plainer_type("national_id", signature, name):
+    if is_named_for_a_thing(name):
         return None
-    return "national_id" if (has_scheme or is_ssn) and not is_named_for_a_thing(name) else None
+    if max(map(rows.__getitem__, NATIONAL_SCHEMES)) >= most:
+        return "national_id"
+    if min(rows["ssn"], rows["social_security"]) >= most and not are_unlike_ssns(signature):
+        return "national_id"
+    if rows["dialled"] < most or any(is_named_for(name, own) for own in ("key", "code", "number")):
+        return None
+    # Codes seldom have spaces, and no American area code is below 200.
+    spaced = signature.tally("features")[FEATURE_NAMES.index(" ")]
+    is_domestic = min(rows["leading_zero"], spaced) >= most
+    return "phone" if is_domestic or signature.numbers.minimum >= 200 else None
 
 
 def _plainer_type(semantic_type: str, signature: Signature, name: str) -> str | None:
@@ -87,6 +97,8 @@ def _plainer_type(semantic_type: str, signature: Signature, name: str) -> str | 
     if semantic_type == "national_id" and are_unlike_ssns(signature):
         return OTHER
     if semantic_type not in PERSONAL and is_named_for(name, "key"):
+        return OTHER
+    if semantic_type == "national_id" and distinct >= _BEYOND_CHANCE and prefix_letters(signature):
         return OTHER
     is_international = rows["phone"] > rows["checked"] / 2
     return OTHER if is_named_for_a_thing(name) and not is_international else None

@@ -1,5 +1,6 @@
 """What a signature says of its column's type, as numbers for the network."""
 
+import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ from attrudf.signature import Array, Form, Kind, Signature
 from attrudf.signature.checks import CHECKS, NATIONAL_SCHEMES
 from attrudf.signature.histogram import from_ordinals
 from attrudf.signature.model import LENGTH_BUCKETS, TALLIES
+from attrudf.signature.patterns import FEATURE_NAMES
 from attrudf.signature.sketches import SPELLING_BITS
 
 MISSING = "missing"  # the list of what people write for NULL
 _LOOKED_UP = 128  # of each sketch; more would change a share by a few points at most
 _FITTED_CHECKS = CHECKS[: CHECKS.index("ssn_like")]  # only rules read the others
 _OF_ANY_NUMBER = "checked", "number", "card_like"  # checks that ordinary ids pass
+_NEARLY_ALL = 0.95
 _MANY = 500  # rows or values, beyond which more say no more
 _YEARS = np.array([1000, 1700, 1880, 1915, 1940, 1960, 1975, 1990, 2000, 2008, 2016, 2031, 2101])
 _EPOCH_SECONDS = np.array([3e8, 6.3e8, 9.4e8, 1.26e9, 1.6e9, 1.95e9, 2.2e9])
@@ -84,6 +87,17 @@ def value_features(signatures: Sequence[Signature], lists: WordLists) -> ValueFe
     has_values = tallies[:, TALLIES["forms"]].any(axis=1) & (blocks["missing"][:, 0] < 1)
     has_values &= (fillers < filled)[:, 0]
     return ValueFeatures(blocks, lists, has_values)
+
+
+def prefix_letters(signature: Signature) -> frozenset[int]:
+    """The letters that all of a column's codes have, if they have no others: INV-20417."""
+    letters = signature.tally("features")[: len(string.ascii_letters)]
+    with_digits = signature.tally("features")[FEATURE_NAMES.index("digit")]
+    is_fixed = letters >= _NEARLY_ALL * signature.count
+    is_code = with_digits >= _NEARLY_ALL * signature.count and is_fixed.sum() > 1
+    if not is_code or letters[~is_fixed].max(initial=0) > (1 - _NEARLY_ALL) * signature.count:
+        return frozenset()
+    return frozenset(np.flatnonzero(is_fixed).tolist())
 
 
 def _spelling(tallies: Array, filled: Array) -> dict[str, Array]:

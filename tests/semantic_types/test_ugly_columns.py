@@ -76,6 +76,7 @@ def test_checks_see_through_names_padding_and_placeholders(duck):
         ("customer_id bigint", polish_id, "national_id"),
         ("ref text", card, "card_number"),
         ("order_ref text", like("+44 7### ######"), "phone"),
+        ("daytime text", like("07### ######"), "phone"),
         ("mobile bigint", like("9#########"), "phone"),
         ("c1 text", lambda rng: polish_id(rng).ljust(40), "national_id"),
         ("c1 text", lambda rng: SSN(rng).rjust(30), "national_id"),
@@ -174,3 +175,33 @@ def test_keys_of_structs_and_maps_are_searched(duck):
         "CREATE TABLE t AS SELECT {'212-555-0187': 1} AS a, MAP {'at 212-555-0114': 1} AS b"
     )
     assert [row.is_personal for row in classified(duck, "t")] == [True, True]
+
+
+def learn(db, name, column):
+    return db.rows(f"SELECT * FROM learn_semantic_type('{name}', ARRAY['{column}'])")[0]
+
+
+def test_corrections_add_up_and_hide_no_other_personal_column(db):
+    rng = random.Random(0)
+    rows = [(PHONE(rng), SSN(rng), PHONE(rng)) for _ in range(ROWS)]
+    db.create("t", "c1 text, c2 text, hotline text", rows)
+    db.execute("CREATE TABLE gone AS SELECT 'x' AS x")
+    assert [row.is_personal for row in classified(db, "t")] == [True] * 3
+    learn(db, "other", "gone.x")
+    db.execute("DROP TABLE gone")
+    for column in "t.c1", "t.c2", "t.c2":
+        learnt = learn(db, "other", column)
+    assert learnt.examples == ["x", "c1", "c2"]
+    assert [row.is_personal for row in classified(db, "t")] == [False, False, True]
+    learn(db, "mine", "t.c1")
+    assert learn(db, "mine", "t.c2").examples == ["c2"]
+
+
+def test_a_learnt_series_of_codes_is_found_in_another_range(duck):
+    duck.execute(
+        "CREATE TABLE t AS SELECT 'MRN' || 100000 + i * 311 AS c1, 'MRN' || 300000 + i * 13 AS c2,"
+        " 'INV' || 100000 + i * 977 AS c3 FROM range(200) AS r (i)"
+    )
+    assert [row.semantic_type for row in classified(duck, "t")] == ["other"] * 3
+    learn(duck, "record", "t.c1")
+    assert [row.semantic_type for row in classified(duck, "t")] == ["record", "record", "other"]
