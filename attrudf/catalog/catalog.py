@@ -200,4 +200,5 @@ class Catalog:
     def _temporary_in_duckdb(self) -> list[Table]:
         """DuckDB shows their rows only to a statement that names them."""
         is_duckdb = self.source.dialect == Dialect.DUCKDB
-        return self.source.schema_tables(("temp", "main")) if is_duckdb else []
+        ids = self.source.schema_table_ids(("temp", "main")) if is_duckdb else []
+        return self.source.tables(ids)
