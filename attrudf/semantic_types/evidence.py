@@ -14,6 +14,8 @@ _WORTH_TELLING = 0.4  # of the values; a tenth pass a check digit by chance
 _ONE_ROW_IN = 1000  # fewer phone or card numbers than this may be other numbers, by chance
 _MOST = 0.8
 _MISTYPED = 0.03  # of real ids, at most; 7% of random digits are no social security number
+_SIGNED = 0.2  # of the numbers; a spreadsheet turns a few phone numbers into negative ones
+_PLACEHOLDERS = 3  # such as -1 and -99
 _A_SERIES = 20  # distinct values
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-zA-Z]{2,}")
 
@@ -132,6 +134,14 @@ def are_unlike_ssns(signature: Signature) -> bool:
     return is_series and rows["social_security"] == numbers.total > 0
 
 
+def are_signed(signature: Signature) -> bool:
+    """Whether values start with a minus too, so that a plus is no call for a country's code."""
+    numbers = signature.numbers
+    negative = numbers.counts[numbers.bins < 0]
+    is_varied = len(negative) > _PLACEHOLDERS and numbers.total >= _MOST * signature.count
+    return is_varied and negative.sum() >= _SIGNED * numbers.total
+
+
 def personal_details(signature: Signature, name: str, *, is_learnt: bool = False) -> list[str]:
     """The e-mail addresses and the phone, card and other numbers in a column's values.
 
@@ -151,7 +161,7 @@ def personal_details(signature: Signature, name: str, *, is_learnt: bool = False
     if are_strays and not are_codes:
         phones = max(phones, rows["dialled"])
     numbers = {
-        "a phone number": phones,
+        "a phone number": phones and phones * (not are_signed(signature)),
         "an IBAN": rows["iban"],
         "a card number": rows["card"] and rows["card"] * are_cards(rows),
         "a social security number": ssns and ssns * (not are_unlike_ssns(signature)),

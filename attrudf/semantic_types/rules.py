@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from attrudf.semantic_types.built_in import OTHER, PERSONAL, TYPES
-from attrudf.semantic_types.evidence import are_cards, are_unlike_ssns, rows_passing
+from attrudf.semantic_types.evidence import are_cards, are_signed, are_unlike_ssns, rows_passing
 from attrudf.semantic_types.name_features import (
     asked_for,
     is_named_for,
@@ -13,7 +13,7 @@ from attrudf.semantic_types.name_features import (
     is_plain_english,
 )
 from attrudf.semantic_types.value_features import ValueFeatures, prefix_letters
-from attrudf.signature import Array, Form, Signature
+from attrudf.signature import Array, Form, Kind, Signature
 from attrudf.signature.checks import NATIONAL_SCHEMES
 from attrudf.signature.patterns import FEATURE_NAMES
 
@@ -91,6 +91,12 @@ def _plainer_type(semantic_type: str, signature: Signature, name: str) -> str | 
         return "date" if distinct < _A_POPULATION or is_plain_english(name) else None
     if semantic_type == "gender":
         return OTHER if distinct < 2 and signature.longest < 2 else None
+    if semantic_type == "time_of_day":  # or a duration
+        is_on_clock = signature.numbers.minimum >= 0 and signature.numbers.maximum <= 24
+        is_timed = signature.tally("forms")[Form.TIME] == signature.numbers.total
+        return OTHER if signature.kind == Kind.INTERVAL or (is_timed and not is_on_clock) else None
+    if semantic_type == "phone" and are_signed(signature):
+        return OTHER
     if semantic_type not in _TOLD_BY_SHAPE:
         return None
     rows = rows_passing(signature)
