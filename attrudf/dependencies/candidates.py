@@ -21,6 +21,7 @@ _FROM_NAMESAKES = 4
 _NEAR = 3  # the parts of a reference stand within so many places, unless their names agree
 _ARRANGEMENTS = 2
 _MUCH_LUCK = 0.5
+_OTHER_MODULE = 0.5  # what is left of a name that the own module has a table for
 _FEW_VALUES = 3
 _SERIAL_DENSITY, _LOW_END = 0.2, 0.15
 _SAME_COLUMN = Overlap(1, 1, 0, 0, 1)
@@ -113,10 +114,10 @@ class Proposer:
         self._singles: dict[Values, Key] = {}
         self._composites: dict[Values, list[tuple[Key, Parts]]] = defaultdict(list)
         for table in tables.values():
-            for key, parts in table.keys.items() if table.table.id not in copies else ():
+            for key, parts in table.keys.items():
                 if len(parts) == 1:
                     self._singles[parts[0]] = key
-                elif parts:
+                elif parts and table.table.id not in copies:
                     anchor = max(reversed(parts), key=lambda part: part.distinct)
                     self._composites[anchor].append((key, parts))
         self._declared: dict[tuple[str, str], set[Address]] = defaultdict(set)  # by schema and name
@@ -161,7 +162,11 @@ class Proposer:
         self, children: Sequence[Values], known: Sequence[KnownLink]
     ) -> Iterator[Candidate]:
         """Columns of one name share their parents: the most varied one shows them best."""
-        confidences = {parent: key.confidence for parent, key in self._singles.items()}
+        confidences = {
+            parent: key.confidence
+            for parent, key in self._singles.items()
+            if parent.table.id not in self._copies
+        }
         index = _SchemaIndex({p: c for p, c in confidences.items() if not _is_accident(p, c)})
         shared: dict[tuple[str, str], list[Values]] = defaultdict(list)
         for link in sorted(known, key=lambda link: -link.confidence):
@@ -176,8 +181,9 @@ class Proposer:
         for child in sorted(children, key=lambda child: -child.distinct):
             group = shared[child.table.schema, child.name.whole] if child.name.words else []
             joined = self._joined.get(child.address, ())
-            parents = dict.fromkeys((*index.parents(child), *group, *joined))
-            fits = self._fitting(child, [parent for parent in parents if parent in self._singles])
+            proposed = dict.fromkeys((*index.parents(child), *group, *joined))
+            parents = [parent for parent in proposed if parent in confidences]
+            fits = self._fitting(child, parents + self._named_copy(child))
             found = [
                 Candidate(
                     (child,), (parent,), self._singles[parent], (overlap,), names, best, is_joined
@@ -189,6 +195,17 @@ class Proposer:
                 : _FROM_NAMESAKES - len(group)
             ]
             yield from found
+
+    def _named_copy(self, child: Values) -> list[Values]:
+        """A copy is a parent only of a column that names it, as document_version_id does."""
+        named = self._habits[child.table.schema].stems.get(child.name.stem)
+        live_id = self._copies.get(named.table.id) if named and child.name.says_key else None
+        if not (named and live_id) or named is child.layout:
+            return []
+        if named.name.core.stem == self._tables[live_id].layout.name.core.stem:
+            return []  # as in archive.orders
+        keys = self._tables[named.table.id].keys.values()
+        return [parts[0] for parts in islice(keys, 1) if len(parts) == 1]
 
     def _fitting(
         self, child: Values, parents: list[Values]
@@ -203,21 +220,30 @@ class Proposer:
             if not is_hinted and _starts_too_low(child, parent):
                 continue
             least = _LEAST_SHARE_IF_NAMED if is_named else _LEAST_SHARE
-            overlap = estimate_overlap(child, parent, least)
+            overlap = estimate_overlap(child, parent, least, is_named=is_named)
             if overlap is None or (child.address, parent.address) in self._rejected:
                 continue
             if is_hinted or not _is_mere_fit(child, parent, overlap):
                 yield parent, overlap, names, best, is_joined
 
     def _names(self, child: Values, parents: list[Values]) -> list[Agreement]:
-        """A name stands for a table if all its namesakes with a constraint refer to that."""
+        """A name stands for a table if all its namesakes with a constraint refer to that.
+
+        Where modules have tables of one name, it stands for that of the child's own module.
+        """
         meant = self._declared.get((child.table.schema, child.name.whole))
-        return [
-            names_of(child, parent)._replace(with_table=1.0, best=1.0)
-            if meant and meant == {parent.address}
-            else names_of(child, parent)
-            for parent in parents
-        ]
+        module, habits = child.layout.name.module, self._habits[child.table.schema]
+
+        def agreement(parent: Values) -> Agreement:
+            names, table = names_of(child, parent), parent.layout.name
+            if meant and meant == {parent.address}:
+                return names._replace(with_table=1.0, best=1.0)
+            is_hidden = table.module != module and (module, table.core.stem) in habits.in_modules
+            if is_hidden and table.module and names.with_table < 1:
+                return Agreement(*(own * _OTHER_MODULE for own in names))
+            return names
+
+        return list(map(agreement, parents))
 
     def _composite_candidates(self, child: Values, anchors: list[Values]) -> Iterator[Candidate]:
         for anchor, overlap, names, best, is_joined in self._fitting(child, anchors):

@@ -23,7 +23,6 @@ _ROUGHLY_UNIQUE = 0.7  # below what counts as nearly unique, since distinct coun
 _VERSIONED_UNIQUE = 0.2
 _LEAST_STANDARD_TABLES = 3
 _ALL_OF_A_NAME = 0.95
-_ANY_THING = ("", "object", "record", "row", "entity", "item")
 _LISTS_OF_TABLES = ("contenttype", "objecttype", "entitytype", "table")
 _VALIDITY_WORDS = frozenset(("deleted", "removed", "discarded", "archived", "current", "valid"))
 
@@ -106,8 +105,9 @@ class Layout:
             return None  # party_type says what a party is, and not where party_id leads
         for place, other, own in self._type_columns:
             if other is not column:
-                is_near = abs(place - position) <= 2 or own.stem in _LISTS_OF_TABLES
-                is_beside = is_near and name.stem in _ANY_THING
+                is_plain = own.stem.removesuffix("name") in (*_LISTS_OF_TABLES, "model", "entity")
+                is_near = is_plain or abs(place - position) <= 2
+                is_beside = is_near and (name.says_any_row or name.stem in ("", "item"))
                 if is_beside or (name.words and name.stem in (own.type_of, own.stem)):
                     return other
         return None
@@ -128,6 +128,7 @@ class Habits:
         # Its tables, by their names with a module and without.
         self.stems = {t.name.core.stem: t for t in layouts} | {t.name.full.stem: t for t in layouts}
         self.stems.pop("", None)
+        self.in_modules = {(t.name.module, t.name.core.stem) for t in layouts if t.name.module}
         self.namesakes: dict[str, Namesakes] = {}
         pointing = Counter[bool]()  # columns that name another table, by whether they say "key"
         for layout in layouts:

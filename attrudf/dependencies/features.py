@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from attrudf.confidence import SUGGESTED
 from attrudf.dependencies.candidates import Candidate, part_likeness, share_role
 from attrudf.dependencies.conventions import Conventions
 from attrudf.dependencies.findings import Key, Status
@@ -62,6 +63,7 @@ class Describer:
         habits = self._conventions.habits[child.table.schema]
         namesakes = self._conventions.namesakes(child.table, name).columns - 1
         is_polymorphic = not child.condition and layout.type_column(child.column) is not None
+        is_generic = not name.words or (name.says_any_row and own_key >= SUGGESTED)  # entity_id
         return _shape(child) | {
             "child_values": math.log(min(child.distinct, _MANY_ROWS)),
             "child_is_few": 1 / child.distinct,
@@ -87,7 +89,7 @@ class Describer:
             "name_says_role": name.says_role,
             "name_says_actor": name.says_actor,
             "name_says_measure": name.says_measure,
-            "name_is_generic": name.says_key and not name.words,
+            "name_is_generic": name.says_key and is_generic,
             "name_of_own_table": own_key * layout.names_itself(child.column.id),
             "name_is_everywhere": namesakes / (habits.size + 3),
             "naming_rate": habits.naming_rate,

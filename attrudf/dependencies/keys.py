@@ -175,8 +175,11 @@ def _key_features(parts: Parts, rivals: int, count: Count | None) -> Row:
     layout, rows = parts[0].layout, parts[0].rows
     skipped = sum(part.position for part in parts) - sum(range(len(parts)))
     is_composite = len(parts) > 1
+    before = layout.table.columns[: parts[0].position]
     return {
         "is_first": skipped == 0,
+        # A key stands after the tenant's column, of which there may be one value.
+        "follows_constant": [layout.counts.distinct.get(own.id) for own in before] == [1],
         "has_first": parts[0].position == 0,
         "skipped": math.log1p(skipped),
         "rivals": math.log1p(rivals),
@@ -261,7 +264,8 @@ def _is_sensible(parts: Parts) -> bool:
     if parts[0].position or any(part.is_label for part in parts):
         return False
     if parts[0] in unique:
-        return len(parts) == 2 and all(part.name.says_key and part.name.words for part in parts)
+        is_named = all(part.name.says_key and part.name.words for part in parts)
+        return len(parts) == 2 and is_named and not _is_best_named(parts[0])
     return unique == [parts[-1]]
 
 

@@ -1,6 +1,7 @@
 """What names say about links: orders.ship_cust_no points at customers.customer_id."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
@@ -21,10 +22,13 @@ _ROLE_WORDS = _words("by to from via source target origin destination default pr
 _HIERARCHY_WORDS = _words("parent manager boss supervisor root previous next report super")
 _ACTORS = _words(
     """by owner author creator editor assignee assigned approver reviewer modifier updater manager
-    supervisor reporter sender recipient actor user employee staff rep agent"""
+    supervisor reporter sender recipient actor user employee staff rep agent salesman salesperson
+    requester submitter uploader inviter moderator"""
 )
-_PEOPLE = _words("user employee staff person people member account login party operator")
+_PEOPLE = _words("user employee staff person login operator")
+_PERHAPS_PEOPLE = _words("account member party")  # in a schema that has none of those
 _TYPE_WORDS = _words("type kind table model class entity")
+_ANY_ROW = _words("object record row entity instance res")
 _MEASURES = _words(
     """age amount cost count day depth duration flag height hour index length level limit line
     maximum minimum minute month order percent position price priority quantity rank rate rating
@@ -32,10 +36,13 @@ _MEASURES = _words(
 )
 _MEASURE_STARTS = ("number", "is", "has", "quantity", "total", "maximum", "minimum", "sequence")
 _COLUMN_PREFIX_LENGTHS = range(2, 5)
-_MODULE = re.compile(r"[^\W_]+(?=_+[^\W_])")
+_MODULE = re.compile(r"[^\W_]+(?:_\d+)?(?=_+[^\W_])")  # billing, or wp_2 for one of many sites
+_IRREGULAR_PLURALS = {"people": "person", "children": "child", "men": "man", "women": "woman"}
+_IRREGULAR_PLURALS |= {"indices": "index", "analyses": "analysis", "criteria": "criterion"}
 SHORTEST_STEM = 3
 TELLING_MENTION = 0.6
 PLAIN_MENTION = 0.8
+_QUALIFIED = 0.9  # a name that goes on to name a column of the table
 
 
 class Name(NamedTuple):
@@ -49,6 +56,11 @@ class Name(NamedTuple):
     says_measure: bool = False
 
     @property
+    def says_any_row(self) -> bool:
+        """As object_id does, which is made to refer to several tables."""
+        return self.stem in _ANY_ROW
+
+    @property
     def type_of(self) -> str | None:
         """'owner' for owner_type; None if the name does not end in such a word."""
         words = self.words[:-1] if self.words[-1:] == ("name",) else self.words
@@ -59,28 +71,38 @@ class TableName(NamedTuple):
     full: Name
     core: Name  # without its module
     module: str  # as billing is in billing_invoice
-
-    @property
-    def is_of_people(self) -> bool:
-        return not _PEOPLE.isdisjoint(self.core.words[-1:])
+    is_of_people: bool
 
 
 def table_names(tables: Sequence[Table]) -> list[TableName]:
-    """Of the tables of one schema. A first word is a module, unless it is a table's whole name."""
+    """Of the tables of one schema. A first word is a module, unless it is a table's whole name.
+
+    Where most tables have no module, a word that starts only one, such as line_items, is none.
+    """
     wholes = [thing_name(table.name) for table in tables]
     stems = {whole.stem for whole in wholes}
+    modules = [found[0].lower() if (found := _MODULE.match(own.name)) else "" for own in tables]
+    if 2 * modules.count("") > len(modules):
+        uses = Counter(modules)
+        modules = [module if uses[module] > 1 else "" for module in modules]
+    has_people = any(not _PEOPLE.isdisjoint(whole.words[-1:]) for whole in wholes)
+    people = _PEOPLE if has_people else _PERHAPS_PEOPLE
     names = []
-    for table, full in zip(tables, wholes, strict=True):
-        module = found[0].lower() if (found := _MODULE.match(table.name)) else ""
+    for table, full, module in zip(tables, wholes, modules, strict=True):
         core = thing_name(table.name[len(module) :])
         is_module = thing_name(module).stem not in stems and not _TABLE_WORDS.issuperset(core.words)
-        names.append(TableName(full, core, module) if is_module else TableName(full, full, ""))
+        core, module = (core, module) if is_module else (full, "")
+        names.append(TableName(full, core, module, not people.isdisjoint(core.words[-1:])))
     return names
+
+
+def _singular_words(text: str) -> tuple[str, ...]:
+    return tuple(_IRREGULAR_PLURALS.get(word, word) for word in name_words(text))
 
 
 def thing_name(text: str) -> Name:
     """The name of a table, or a value that stands for one."""
-    words = name_words(text)
+    words = _singular_words(text)
     kept = tuple(word for word in words if word not in _TABLE_WORDS) or words
     return Name("".join(words), kept, "".join(kept), says_key=True)
 
@@ -88,7 +110,7 @@ def thing_name(text: str) -> Name:
 def column_names(table: Table) -> list[Name]:
     """A short prefix that all columns of the table share, as in l_orderkey, is left out."""
     names = [column.name for column in table.columns]
-    split = [name_words(name) for name in names]
+    split = [_singular_words(name) for name in names]
     starts = {words[:1] for words in split}
     shared = "".join(
         own[0] for own in takewhile(lambda own: len(set(own)) == 1, zip(*names, strict=False))
@@ -97,13 +119,15 @@ def column_names(table: Table) -> list[Name]:
         if len(split[0][0]) <= _COLUMN_PREFIX_LENGTHS[-1]:
             split = [words[1:] for words in split]
     elif len(names) > 2 and len(shared) in _COLUMN_PREFIX_LENGTHS and all(split):  # OHCUST, OHDATE
-        split = [name_words(name[len(shared) :]) for name in names]
+        split = [_singular_words(name[len(shared) :]) for name in names]
     return [_column_name(words) for words in split]
 
 
 @lru_cache(maxsize=1 << 14)
 def _column_name(words: tuple[str, ...]) -> Name:
     kept = [word for word in words if word not in _KEY_WORDS]
+    if is_uid := len(kept) > 1 and kept[-1] == "uid":  # a user's id, as in create_uid
+        kept.pop()
     is_count = len(words) > 1 and words[0] in _MEASURE_STARTS
     says_key = len(kept) < len(words) and not is_count
     if len(kept) > 1 and kept[-1].isdigit() and len(kept[-1]) == 1:  # country1, country2
@@ -117,7 +141,7 @@ def _column_name(words: tuple[str, ...]) -> Name:
         says_key,
         says_role=not _ROLE_WORDS.isdisjoint(words),
         says_hierarchy=not _HIERARCHY_WORDS.isdisjoint(words),
-        says_actor=not _ACTORS.isdisjoint(kept[-2:]),
+        says_actor=is_uid or not _ACTORS.isdisjoint(kept[-2:]),
         says_measure=is_count or not _MEASURES.isdisjoint(words[-1:]),
     )
 
@@ -138,6 +162,9 @@ def agreement(child: Name, child_table: TableName, table: TableName, column: Nam
     with_table, with_column = mention_of_table(child, table), _mention(child.words, column.words)
     if not (with_table or with_column):
         return _NO_AGREEMENT
+    if column.words and child.words[-len(column.words) :] == column.words:  # product_sku
+        start = child._replace(words=child.words[: -len(column.words)])
+        with_table = max(with_table, _QUALIFIED * mention_of_table(start, table))
     own = _completed(child.words, child_table.core.words, table.core.words) if with_table else 0.0
     return Agreement(with_table, with_column, own, max(with_table, with_column, 0.9 * own))
 

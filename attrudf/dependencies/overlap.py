@@ -48,7 +48,9 @@ def _lacks_too_many(child: Values, parent: Values, least: float) -> bool:
     return size - lacking.bit_count() + allowance < least * (size - len(child.sentinel_places))
 
 
-def estimate_overlap(child: Values, parent: Values, least: float) -> Overlap | None:
+def estimate_overlap(
+    child: Values, parent: Values, least: float, *, is_named: bool = False
+) -> Overlap | None:
     """None if the signatures rule out that the parent has `least` of the child's values."""
     if child is parent or not _could_refer(child, parent):
         return None
@@ -58,8 +60,10 @@ def estimate_overlap(child: Values, parent: Values, least: float) -> Overlap | N
         luck = _LUCK_OF_SHORT_TEXTS.get(round(child.mean_length), 0.0)
         luck = _LUCK_OF_DIGITS if child.value_type == ValueType.INTEGER else luck
         overlap = _by_sketch(child, parent, Overlap(1.0, 1.0, 0, 1.0, luck), least)
-        if overlap and overlap.doubt > math.exp(-1) and not _look_alike(child, parent):
-            return None
+        if overlap and overlap.doubt > math.exp(-1):
+            # A few values may all be of the parent's rarer sort, as seeded ids among UUIDs are.
+            is_alike = _is_spelt_within(child, parent) if is_named else _look_alike(child, parent)
+            return overlap if is_alike else None
         return overlap
     low, high = parent.span
     if _STEPS_OF_A_RANGE * child.rounding > high - low and child.span[0] > child.rounding:
@@ -80,10 +84,15 @@ def _look_alike(child: Values, parent: Values) -> bool:
         return False
     if abs(child.word_count - parent.word_count) >= 1:
         return False
-    alien = child.characters[parent.characters == 0].sum()
     lacking = parent.characters[child.characters == 0] > _COMMON
+    return not lacking.any() and _is_spelt_within(child, parent)
+
+
+def _is_spelt_within(child: Values, parent: Values) -> bool:
+    """Whether the parent has values of the child's lengths, and its kinds of character."""
+    alien = child.characters[parent.characters == 0].sum()
     lengths = child.signature.shares("lengths")[parent.signature.tally("lengths") > 0].sum()
-    return bool(alien + lacking.sum() < _MOST_ALIEN_CHARACTERS and lengths > _COMMON)
+    return bool(alien < _MOST_ALIEN_CHARACTERS and lengths > _COMMON)
 
 
 def _by_range(child: Values, parent: Values, least_share: float) -> Overlap | None:

@@ -117,7 +117,8 @@ class ParentIndex:
             self._by_words[name.words] = self._mentioned(name)
         # The child's table may lend its words: ticket.type_id refers to ticket_type.
         lent = {table.full.stem, table.core.stem, table.module, *table.core.words} - {""}
-        completed = [f"={own}{name.stem}" for own in lent]
+        ends = {name.stem, name.words[-1]}  # the first words may be a role
+        completed = [f"={own}{end}" for own in lent for end in ends]
         completed.append(f"={name.stem}{''.join(table.core.words[-1:])}")
         numbers = [n for term in completed for n in self._named.get(term, ())[:_BY_OWN_TABLE]]
         return numbers + self._by_words[name.words]

@@ -17,7 +17,7 @@ from attrudf.signature import Array
 _HIGHEST_CONFIDENCE = 0.9999  # only a declared link is certain
 _SHORTLISTED = 0.004
 _FITTED_TABLES = 100  # the size of the largest schemas that the weights were fitted on
-_DILUTION = 1.5
+_DILUTION = 0.5
 _STATED_LOGIT = 3.0  # about 0.95
 _HEARSAY_DISCOUNT, _COMPOSITE_DISCOUNT = 0.75, 1.0  # not learnt: see docs/training.md
 _COMPARED = (  # between the rival parents of one child
@@ -149,6 +149,7 @@ class Ranking(Described):
             _pairs(graph.children, graph.parents),
             _pairs(graph.parents, graph.children),
         )
+        chances /= _totals(chances, forwards).clip(1)  # the parts of a key pair up in only one way
         backwards = _lookup(chances, forwards, reverse)
         loses = (backwards > chances) | ((backwards == chances) & (graph.children < graph.parents))
         chances = np.where(loses, np.minimum(chances, 1 - backwards), chances)

@@ -40,7 +40,7 @@ _FEW_ROWS = 20
 _MANY_ROWS = 500_000
 _OPEN_CONFIDENCE, _CONFIDENCE_OF_A_PART = 0.3, 0.1
 _DAMAGED_CONFIDENCE = 0.6
-_LITTLE_LUCK = 0.1
+_LITTLE_LUCK, _MUCH_CHANCE = 0.1, 0.5
 _COPIED_VALUES = 0.2  # how far the distinct counts of a key and of its copied label may differ
 
 
@@ -193,17 +193,24 @@ class LinkSearch:
         return layout is not None and layout.names.keys() >= set(link.child.column_ids)
 
     def _children(self, table: KeyedTable) -> list[Values]:
-        """Under a condition, a column goes by the value that names a table, if one does.
+        """Under a condition, a column goes by the type's value, if any of those names a table.
 
         A column that holds the keys of a list of types goes by the name of that list.
         """
         habits = self._conventions.habits[table.table.schema]
-        for values in table.extracts:
-            if values.condition:
-                listed = self._results.extracts[values.address].table_name
-                name = thing_name(listed or values.condition.value)
-                if any("".join(name.words[i:]) in habits.stems for i in range(len(name.words))):
-                    values.name = name
+        names = {
+            own: thing_name(self._results.extracts[own.address].table_name or own.condition.value)
+            for own in table.extracts
+            if own.condition
+        }
+        polymorphic = {
+            values.column
+            for values, name in names.items()
+            if any("".join(name.words[i:]) in habits.stems for i in range(len(name.words)))
+        }
+        for values, name in names.items():
+            if values.column in polymorphic:
+                values.name = name
         for values in table.columns:
             types = habits.list_of_types(table.layout, values.column)
             type_column = table.layout.type_column(values.column) if types else None
@@ -264,8 +271,8 @@ class LinkSearch:
     def _needs_more_evidence(self, ranking: Ranking) -> Array:
         """Links of which signatures alone cannot make a suggestion.
 
-        No shared value has been seen, or a type column may send the rows to several tables, or
-        the parent is itself a reference that is unique by accident.
+        No shared value has been seen, or the rows may refer to several tables, or the parent is
+        itself a reference that is unique by accident.
         """
         features = ranking.features
         is_unseen = (ranking.containments[:, 2] > 0.9) & (features["chance"] < 0.1)
@@ -275,8 +282,12 @@ class LinkSearch:
         is_unsplit &= (features["child_has_type_column"] > 0) & (
             features["name_best"] < PLAIN_MENTION
         )
+        # Without a type column too, object_id fits the largest of its parents by luck, or in part.
+        is_any = np.array([own.child.name.says_any_row for own in self.candidates])
+        is_any &= features["name_best"] < TELLING_MENTION
+        is_any &= (features["chance"] > _MUCH_CHANCE) | (ranking.containments[:, 0] < 1)
         is_edge = np.array([_is_end_of_edge(own.parent) for own in self.candidates])
-        return (is_unseen | is_unsplit | is_edge) & ~ranking.is_stated
+        return (is_unseen | is_unsplit | is_any | is_edge) & ~ranking.is_stated
 
     def worth_testing(self) -> list[Candidate]:
         """The untested candidates that stand a chance, or would if they held."""
@@ -359,6 +370,7 @@ def _is_damaged(ranking: Described) -> Array:
     features, shares = ranking.features, ranking.containments[:, 0]
     is_plain = (features["name_of_table"] > 0.9) & (features["name_says_key"] > 0)
     is_plain &= (features["name_of_own_table"] == 0) & (features["child_is_few"] <= 0.1)
+    is_plain &= features["name_is_generic"] == 0
     is_same = (features["name_is_same"] > 0) & (features["child_is_unique"] == 0)
     is_same &= (features["chance"] < 0.1) & (features["child_is_few"] <= 0.01) & (shares < 1)
     is_to_key = (features["parent_is_first_key"] > 0) & (features["is_composite"] == 0)

@@ -37,6 +37,40 @@ def test_module_prefixes_and_words_of_the_childs_table(duck):
     }
 
 
+def test_each_of_many_sites_keeps_to_its_own_tables(duck):
+    for site, posts in ("wp", 900), ("wp_2", 120), ("wp_3", 40):
+        fill(duck, f"{site}_posts", posts, f"i AS id, md5('{site}' || i) AS title")
+        fill(duck, f"{site}_postmeta", 300, f"i AS meta_id, {pick(posts // 2)} AS post_id")
+    verify(duck)
+    sites = "wp", "wp_2", "wp_3"
+    assert set(links(duck)) == {f"{own}_postmeta.post_id > {own}_posts.id" for own in sites}
+
+
+def test_an_irregular_plural_is_named_by_its_singular(duck):
+    fill(duck, "people", 200, NAMED)
+    fill(duck, "places", 200, "i AS id, md5('p' || i) AS title")
+    fill(duck, "notes", 900, f"i AS id, {pick(400)} AS person_id")
+    verify(duck)
+    assert statuses(duck) == {"notes.person_id > people.id": "has_orphans"}
+
+
+def test_a_uid_is_a_users_id(duck):
+    fill(duck, "res_users", 18, NAMED)
+    fill(duck, "account_account", 18, "i AS id, md5('a' || i) AS title")
+    for table, rows in ("account_tax", 4), ("res_partner", 300), ("sale_order", 500):
+        fill(duck, table, rows, f"i AS id, md5('{table}' || i) AS name, {pick(2)} AS write_uid")
+    verify(duck)
+    tables = "account_tax", "res_partner", "sale_order"
+    assert set(links(duck)) == {f"{table}.write_uid > res_users.id" for table in tables}
+
+
+def test_a_named_child_may_use_only_the_short_ids_among_long_ones(duck):
+    fill(duck, "tab", 5000, "CASE WHEN i <= 900 THEN i::text ELSE md5(i::text) END AS tab_id")
+    fill(duck, "alert", 20, f"i AS id, (100 + {pick(3)})::text AS tab_id")
+    verify(duck)
+    assert statuses(duck) == {"alert.tab_id > tab.tab_id": "verified"}
+
+
 def test_creators_with_one_value(duck):
     fill(duck, "users", 12, NAMED)
     fill(duck, "pages", 90, f"i AS id, md5('p' || i) AS title, {pick(12)} AS created_by")
@@ -85,6 +119,17 @@ def test_a_composite_key_beside_a_surrogate(db):
     }
 
 
+def test_a_tables_own_key_needs_no_second_part(duck):
+    fill(duck, "marker", 100, "i AS marker_id, md5(i::text) AS name")
+    fill(duck, "synonym", 900, "i AS synonym_id, i % 100 + 1 AS marker_id, md5('s' || i) AS name")
+    fill(duck, "place", 400, f"{pick(900)} % 100 + 1 AS marker_id, {pick(900)} AS synonym_id")
+    verify(duck)
+    assert {name for name in links(duck) if name.startswith("place")} == {
+        "place.marker_id > marker.marker_id",
+        "place.synonym_id > synonym.synonym_id",
+    }
+
+
 def test_a_composite_key_with_a_part_that_is_unique_alone(db):
     issuer = "CASE WHEN {} % 3 = 0 THEN 'ISO' ELSE 'DIN' END"
     fill(
@@ -122,6 +167,42 @@ def test_a_subtype_but_not_another_tables_own_key(db):
     )
     verify(db)
     assert set(links(db)) == {"manager.id > employee.id"}
+
+
+def test_keys_that_are_all_called_entity_id_are_no_links(duck):
+    for table, rows in ("customer_entity", 110), ("sales_order", 180), ("sales_quote", 260):
+        fill(duck, table, rows, f"i AS entity_id, md5('{table}' || i) AS {table}_text")
+    verify(duck)
+    assert links(duck) == {}
+
+
+def test_a_parent_without_a_root_is_no_hierarchy(duck):
+    fill(duck, "orders", 600, NAMED)
+    fill(duck, "order_notes", 1500, f"i AS id, {pick(600)} AS parent_id, md5('n' || i) AS body")
+    verify(duck)
+    assert set(links(duck)) == {"order_notes.parent_id > orders.id"}
+
+
+def test_a_hierarchy_whose_roots_have_the_parent_0(duck):
+    parent = f"CASE WHEN i <= 4 THEN 0 ELSE {pick(4)} END AS parent"
+    fill(duck, "categories", 30, f"{NAMED}, {parent}")
+    fill(duck, "courses", 200, f"i AS id, {pick(30)} AS category")
+    verify(duck)
+    assert statuses(duck) == {
+        "categories.parent > categories.id": "has_orphans",
+        "courses.category > categories.id": "verified",
+    }
+
+
+def test_one_child_may_refer_to_a_second_key(duck):
+    fill(duck, "products", 120, "i AS id, 'AB-' || (1000 + 7 * i) AS sku, md5(i::text) AS name")
+    fill(duck, "sales", 900, f"i AS id, {pick(120)} AS product_id")
+    fill(duck, "imports", 800, f"i AS id, 'AB-' || (1000 + 7 * {pick(120)}) AS product_sku")
+    verify(duck)
+    assert set(links(duck)) == {
+        "sales.product_id > products.id",
+        "imports.product_sku > products.sku",
+    }
 
 
 def test_a_parent_with_duplicates(db):
@@ -308,6 +389,39 @@ def test_a_numbered_type_column_without_a_list_leaves_its_reference_open(duck):
     assert links(duck) == {}
 
 
+def test_a_reference_to_any_row_is_no_link_to_its_largest_parent(duck):
+    fill(duck, "users", 900, NAMED)
+    fill(duck, "course", 70, "i AS id, md5('c' || i) AS title")
+    target = f"CASE WHEN i % 3 = 0 THEN {pick(70)} ELSE {pick(900)} END AS instance_id"
+    fill(duck, "context", 2000, f"i AS id, CASE WHEN i % 3 = 0 THEN 50 ELSE 30 END AS lv, {target}")
+    verify(duck)
+    assert links(duck) == {}
+
+
+def test_a_type_whose_table_is_gone_has_no_link(duck):
+    fill(duck, "tickets", 400, NAMED)
+    fill(duck, "items", 300, "i AS id, md5('c' || i) AS title")
+    kind = "CASE WHEN i % 2 = 0 THEN 'Ticket' ELSE 'Widget' END AS item_type"
+    fill(duck, "versions", 300, f"i AS id, {kind}, {pick(120)} AS item_id")
+    verify(duck)
+    assert {name: link.condition for name, link in links(duck).items()} == {
+        "versions.item_id > tickets.id": "\"item_type\" = 'Ticket'"
+    }
+
+
+def test_a_model_column_need_not_stand_beside_its_reference(duck):
+    fill(duck, "sale_order", 400, NAMED)
+    fill(duck, "res_partner", 300, "i AS id, md5('c' || i) AS title")
+    model = "CASE WHEN i % 2 = 0 THEN 'sale.order' ELSE 'res.partner' END AS model"
+    others = "md5(i::text) AS body, 1.5 * i AS score, i % 2 = 0 AS is_read"
+    fill(duck, "mail_message", 900, f"i AS id, {pick(300)} AS res_id, {others}, {model}")
+    verify(duck)
+    assert {link.parent_table: link.condition for link in links(duck).values()} == {
+        "sale_order": "\"model\" = 'sale.order'",
+        "res_partner": "\"model\" = 'res.partner'",
+    }
+
+
 def test_a_type_column_that_names_no_table_sets_no_condition(db):
     shop(db)
     db.execute(
@@ -344,6 +458,18 @@ def test_a_backup_with_a_column_less_is_no_parent(db, name):
     verify(db)
     assert statuses(db, 0.05) == {ORDERS: "has_orphans"}
     assert f"all orphans have their parent in {name}" in links(db)[ORDERS].evidence
+
+
+def test_a_history_is_the_parent_of_a_column_that_names_it(duck):
+    fill(duck, "documents", 200, "i AS id, 'D ' || md5(i::text) AS title, 1.5 AS size")
+    version = f"{pick(200)} AS document_id, 'D ' || md5({pick(200)}::text) AS title, 2.5 AS size"
+    fill(duck, "document_versions", 600, f"i AS id, {version}")
+    fill(duck, "approvals", 90, f"i AS id, {pick(600)} AS document_version_id")
+    verify(duck)
+    assert set(links(duck)) == {
+        "approvals.document_version_id > document_versions.id",
+        "document_versions.document_id > documents.id",
+    }
 
 
 def test_orphans_whose_parent_is_in_the_archive(db):

@@ -28,7 +28,7 @@ def suggested(links):
     return {named(*link.addresses) for link in links if link.confidence >= 0.5}
 
 
-@pytest.mark.parametrize(("hide_names", "least_f1"), [(False, 0.88), (True, 0.58)])
+@pytest.mark.parametrize(("hide_names", "least_f1"), [(False, 0.9), (True, 0.58)])
 def test_accuracy_and_calibration(databases, hide_names, least_f1):
     f1s, excesses = [], []
     for database in databases:

@@ -18,7 +18,7 @@ from training.dependencies.examples import ProfiledDatabase, named
 from training.dependencies.made_schemas import made_database
 from training.fitting import Examples, fit_network
 
-_KEY_SEEDS, _LINK_SEEDS = range(40), range(300)
+_KEY_SEEDS, _LINK_SEEDS = range(100), range(400)
 _SAMPLE_SIZES = (
     SAMPLE_ROWS,
     SAMPLE_ROWS,

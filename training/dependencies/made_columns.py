@@ -102,6 +102,7 @@ KEYS: dict[str, Maker] = {
     "digits": lambda rng, rows: KEYS[pick(rng, ("serial", "offset", "runs", "round"))](
         rng, rows
     ).astype(str),
+    "padded": lambda rng, rows: np.strings.zfill(_offset(rng, rows).astype(str), 10),
     "code": _codes,
     "numbered": lambda rng, rows: f"{_codes(rng, 1)[0]}-" + _offset(rng, rows).astype(str),
     "email": lambda rng, rows: words(rng, rows) + _serial(rng, rows).astype(str) + "@example.org",

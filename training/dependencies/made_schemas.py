@@ -1,5 +1,6 @@
 """Made-up databases in the styles of real ones, with the hard cases in known places."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
@@ -34,7 +35,10 @@ _EXTENSIONS = "profile", "info", "statistics", "settings", "translation"
 _ROLES = "billing", "default", "home", "parent", "origin", "destination", "first", "primary", "from"
 _VAGUE = "source", "holder", "target", "subject", "via", "main", "origin", "link", "head", "base"
 _ACTORS = "owner", "approved by", "assigned to", "author", "manager", "sales rep", "reporter"
+_EDITORS = "creator", "modifier", "editor", "author", "changed by", "entered by", "last user"
 _MODULES = "core", "sales", "crm", "billing", "auth", "stock", "hr", "cms", "catalog", "fin"
+_SECOND_KEYS = ("sku", "numbered"), ("code", "code"), ("email", "email"), ("uuid", "uuid")
+_SHARED = "population", "phone", "seat", "contact", "barcode", "address", "area"
 _ROUND_SIZES = 5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000
 _MOST_PARTS = 3
 
@@ -50,6 +54,8 @@ class _Table:
     phrases: dict[str, str] = field(default_factory=dict)  # what each column's name spells
     key: list[str] = field(default_factory=list)
     target: list[str] = field(default_factory=list)  # what references use, if not the key
+    owner: "_Table | None" = None  # whose lines, notes or further columns it holds
+    second_key: str = ""  # what a few references use, such as those from another system
     label: str = ""
     standard: list[str] = field(default_factory=list)
     links: list[_Link] = field(default_factory=list)
@@ -75,6 +81,7 @@ class _Maker:
         self.is_sparse = style.is_application and self.chance(0.7)  # demo data, or a young system
         self.is_round = not style.is_application and self.chance(0.4)
         self.late_keys = pick(rng, (0.0, 0.05, 0.15, 0.35))
+        self.owners_are_parents = pick(rng, (0.02, 0.02, 0.02, 0.4))
         self.has_numbered_labels = self.chance(0.07)
         self.is_shuffled = self.chance(0.7 if style.is_application else 0.4)
         self.things = rng.permutation(_THINGS).tolist()
@@ -88,6 +95,7 @@ class _Maker:
         self.tables: list[_Table] = []
         self.standard_parents: dict[str, tuple[_Table, Array]] = {}
         self.people: _Table | None = None
+        self.jargon: dict[str, str] = defaultdict(lambda: words(rng, 1)[0])
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -112,6 +120,8 @@ class _Maker:
 
     def table_name(self, table: _Table) -> str:
         style, word = self.style, pick(self.rng, self.style.table_words)
+        if style.is_coded:
+            return f"{words(self.rng, 1, 2)[0]}{self.rng.integers(10)}"
         phrase = table.thing + "s" * (style.is_plural and not word)
         phrase = f"{word} {phrase}" if word in ("dim", "tbl") else f"{phrase} {word}"
         if style.modules == "apps" or (style.modules and self.chance(0.5)):
@@ -130,7 +140,7 @@ class _Maker:
         thing = table.synonym or table.thing
         if " " in thing and self.chance(0.4 if thing.endswith(_LOOKUPS) else 0.15):
             thing = thing.split()[-1]
-        elif self.style.spelling == "glued" and self.chance(0.25):
+        elif self.style.spelling == "glued" and self.chance(0.25) and not self.style.is_coded:
             thing = " ".join(word[: pick(self.rng, (3, 4))] for word in thing.split())
         return f"{table.module} {thing}" if is_prefixed else thing
 
@@ -139,6 +149,8 @@ class _Maker:
         own, theirs = table.thing.split(), parent.thing.split()
         if parent is self.people and self.chance(0.5):
             return f"{pick(rng, _ACTORS)} {pick(rng, ('', suffix, suffix))}"
+        if table.owner is parent and not role and self.chance(self.owners_are_parents):
+            return f"parent {suffix}"  # and yet no hierarchy
         suffix = suffix if self.chance(0.93) else ""
         if parent.purposes and self.chance(0.8):  # as a ledger's accounts: bank_fee_acct
             parent.vague_name = parent.vague_name or pick(
@@ -161,6 +173,11 @@ class _Maker:
             named = f"{pick(rng, _VAGUE)} {named.removesuffix(suffix) if suffix else named}"
         return f"{named} {role}" if role == "from" else f"{role} {named}"
 
+    def second_phrase(self, parent: _Table) -> str:
+        own = parent.phrases[parent.second_key]
+        is_telling = " " in own or (own == "sku" and self.chance(0.5))
+        return own if is_telling else f"{self.noun(parent)} {own}"
+
     def add(self, table: _Table, phrase: str, values: Array | pa.Array) -> str:
         phrase = " ".join(phrase.split())
         prefix = table.thing[:2] if self.style.has_column_prefixes else ""
@@ -174,12 +191,13 @@ class _Maker:
 
     def new_table(self, thing: str, rows: int, near: _Table | None = None) -> _Table:
         module = near.module if near else pick(self.rng, self.modules)
-        table = _Table(thing, rows, module, popularity=self.rng.lognormal(0, 1))
+        table = _Table(thing, rows, module, owner=near, popularity=self.rng.lognormal(0, 1))
         table.busiest = np.arange(rows) if self.chance(0.3) else self.rng.permutation(rows)
         if self.style.is_application and self.chance(0.4):
             table.in_use = max(int(rows * self.rng.uniform(0.05, 0.8)), 1)
         if self.chance(self.style.synonyms):
-            table.synonym = pick(self.rng, (pick(self.rng, _THINGS), words(self.rng, 1)[0]))
+            is_word = self.chance(0.5) and not self.style.is_coded
+            table.synonym = pick(self.rng, _THINGS) if is_word else words(self.rng, 1)[0]
         return table
 
     def add_key(self, table: _Table, kind: str = "") -> None:
@@ -243,14 +261,31 @@ class _Maker:
         phrase = self.reference_phrase(table, parent, role)
         if len(parent.referred) > 1:
             return self.refer_by_parts(table, parent, rows, phrase, is_clean=is_clean)
-        values = parent.values(parent.referred[0])[rows]
+        key, second = parent.referred[0], parent.second_key
+        if second and not is_clean and self.chance(0.25):
+            key, phrase = second, f"{role} {self.second_phrase(parent)}"
+        values = parent.values(key)[rows]
         name = self.add(table, phrase, values if is_clean else self.spoil(values))
-        table.links.append(([name], parent, parent.referred))
-        if parent.label and self.chance(0.04):  # a copied name is in a key, and yet no link
+        table.links.append(([name], parent, [key]))
+        # A copied name or code is in a key, and yet no link.
+        if parent.label and self.chance(0.04):
             self.add(table, f"{parent.thing} name", parent.values(parent.label)[rows])
+        if second and key != second and self.chance(0.06):
+            self.add(table, self.second_phrase(parent), parent.values(second)[rows])
+        if parent is not table and self.chance(0.06):
+            self.share_attribute(table, parent, rows)
         if parent is not table and self.chance(self.style.inherited):
             self.inherit(table, parent, rows)
         return [name]
+
+    def share_attribute(self, table: _Table, parent: _Table, rows: Array) -> None:
+        """It is unique in one of two linked tables, and the other repeats it. That is no link."""
+        phrase = pick(self.rng, (*_SHARED, words(self.rng, 1)[0]))
+        if self.chance(0.5):  # as a region's capital is that of one of its districts
+            table, parent, rows = parent, table, self.rng.integers(table.rows, size=parent.rows)
+        values = KEYS[pick(self.rng, ("sparse", "digits", "code", "name"))](self.rng, parent.rows)
+        self.add(parent, phrase, self.rng.permutation(values))
+        self.add(table, phrase, values[rows])
 
     def inherit(self, table: _Table, parent: _Table, rows: Array) -> None:
         """As an order's line repeats its customer. The two columns together are no link."""
@@ -321,10 +356,23 @@ class _Maker:
                 rows % (len(rows) // 8 + 1),
             ),
         )
-        phrases = "parent id", "parent id", "manager id", "reports to", f"parent {table.thing} id"
+        phrases = "parent id", "parent id", "parent", "manager id", "reports to"
+        phrase = pick(rng, (*phrases, f"parent {table.thing} id"))
         roots = (rows < pick(rng, (1, 1, 3))) | (self.is_sparse & self.nulls(table.rows))
-        values = pa.array(table.values(table.key[0])[above.astype(int)], mask=roots)
-        table.links.append(([self.add(table, pick(rng, phrases), values)], table, table.key))
+        keys = table.values(table.key[0])
+        values = keys[above.astype(int)]
+        if keys.dtype.kind == "i" and self.chance(0.3):  # a root has 0 or itself for a parent
+            values = np.where(roots, pick(rng, (0, 0, 0, keys)), values)
+        else:
+            values = pa.array(values, mask=roots)
+        table.links.append(([self.add(table, phrase, values)], table, table.key))
+
+    def add_editor(self, table: _Table, people: _Table) -> None:
+        """Only the first few accounts, the administrators', ever change such rows."""
+        rows = self.rng.integers(0, min(pick(self.rng, (1, 2, 4, 8)), people.rows), table.rows)
+        phrase = f"{pick(self.rng, _EDITORS)} {pick(self.rng, self.style.suffixes)}"
+        name = self.add(table, phrase, self.spoil(people.values(people.key[0])[rows]))
+        table.links.append(([name], people, people.key))
 
     def add_polymorphic(self, table: _Table, parents: list[_Table]) -> None:
         """No link holds for all its rows."""
@@ -350,6 +398,7 @@ class _Maker:
                 thing = pick(rng, self.tables or [table]).thing
                 phrase = pick(rng, phrases.split("|")).replace("*", thing)
                 values = make(rng, table.rows)
+            phrase = self.jargon[phrase] if self.style.is_coded and self.chance(0.8) else phrase
             mask = self.nulls(table.rows) & self.chance(0.5)
             self.add(table, phrase, pa.array(values, mask=mask))
 
@@ -361,7 +410,7 @@ class _Maker:
                 suffix = " id" * (self.style.key_names == ("id",))
                 key = parent.phrases[parent.key[0]]
                 phrase = f"{role}{suffix}" if "by" in role else key
-                phrase = phrase if " " in phrase else f"{parent.thing} id"
+                phrase = phrase if " " in phrase or self.style.is_coded else f"{parent.thing} id"
                 name = self.add(table, phrase, parent.values(parent.key[0])[rows])
                 if parent is not table or "by" in role:
                     table.links.append(([name], parent, parent.key))
@@ -419,11 +468,19 @@ class _Maker:
             kind = pick(rng, ("code", "email", "sparse", "gaps"))
             phrase = {"sparse": "number", "gaps": "code"}.get(kind, kind)
             table.target = [self.add(table, phrase, KEYS[kind](rng, table.rows))]
+        elif len(table.key) == 1 and self.chance(0.15):
+            phrase, kind = pick(rng, _SECOND_KEYS)
+            keys = KEYS[kind](rng, table.rows)
+            if self.has_numbered_labels:  # all tables count their business keys alike
+                phrase, keys = f"{thing} code", "K" + np.arange(table.rows).astype(str)
+            table.second_key = self.add(table, phrase, keys)
         for _ in range(pick(rng, (0, 0, 1, 1, 2) if style.is_application else (0, 0, 0, 0, 1))):
             parents.append(self.lookup(f"{thing.split()[-1]} {pick(rng, _LOOKUPS)}", table))
         self.add_references(table, parents)
         if len(table.key) == 1 and table.rows >= 4 and self.chance(0.1):
             self.add_hierarchy(table)
+        if style.is_application and self.people and not self.scopes and self.chance(0.06):
+            self.add_editor(table, self.people)
         if self.chance(style.polymorphic):
             self.add_polymorphic(table, self.parents(3, may_be_composite=False))
         # A reference back, such as a department's manager.
@@ -464,6 +521,15 @@ class _Maker:
         if is_subtype and len(table.key) == 1 and self.chance(0.4):
             self.finish(table)
             return self.detail(table)
+        return table
+
+    def subtype(self, parent: _Table) -> _Table:
+        """Its key has the name of its parent's, and values from all over it."""
+        rows = np.flatnonzero(self.rng.random(parent.rows) < self.rng.uniform(0.1, 0.5))
+        rows, (key,) = np.union1d(rows, self.rng.integers(parent.rows, size=1)), parent.key
+        table = self.new_table(self.new_thing(), len(rows), parent)
+        table.key = [self.add(table, parent.phrases[key], parent.values(key)[rows])]
+        table.links.append((table.key, parent, parent.key))
         return table
 
     def junction(self, one: _Table, other: _Table) -> _Table:
@@ -592,7 +658,7 @@ class _Maker:
     def add_table(self) -> None:
         rng, style = self.rng, self.style
         weights = {"entity": 42, "lookup": 8, "dependant": 8 + 14 * style.is_application}
-        weights |= {"extension": 10, "junction": 10, "detail": 100 * style.composite}
+        weights |= {"extension": 10, "subtype": 8, "junction": 10, "detail": 100 * style.composite}
         kind, parents = pick(rng, weights), self.parents(2)
         simple = self.parents(2, may_be_composite=False)
         if kind == "lookup":
@@ -601,6 +667,8 @@ class _Maker:
             junction = self.finish(self.junction(*simple), most_attributes=pick(rng, (1, 1, 4)))
             if style.is_application and self.chance(0.3):
                 self.finish(self.sibling(junction))
+        elif kind == "subtype" and simple and len(simple[0].key) == 1 and simple[0].rows > 50:
+            self.finish(self.subtype(simple[0]))
         elif kind == "extension" and parents:
             self.finish(self.extension(parents[0]))
         elif kind == "detail" and parents and len(parents[0].referred) < _MOST_PARTS:
@@ -638,7 +706,17 @@ class _Maker:
         if table.key and table.rows > 20 and self.chance(self.style.dirt / 4):
             copies = pick(self.rng, (1, 1, 2, table.rows // 15))  # loaded twice
             rows = pa.concat_tables([rows, rows[:copies]])
+        elif len(table.key) == 1 and table.rows > 20 and self.chance(0.04):
+            rows = self.with_deleted_rows(rows, table.key[0])
         return rows
+
+    def with_deleted_rows(self, rows: pa.Table, key: str) -> pa.Table:
+        """A code may be given out again, so it is unique only among the live rows."""
+        is_reused = pa.types.is_string(rows[key].type)
+        deleted = rows[: int(len(rows) * self.rng.uniform(0.1, 0.8) * is_reused)]
+        is_live = np.arange(len(rows) + len(deleted)) < len(rows) - 2 * (not is_reused)
+        times = pa.array(moments(self.rng, len(is_live)), mask=is_live)
+        return pa.concat_tables([rows, deleted]).append_column(self.spell("deleted at"), times)
 
 
 def made_database(

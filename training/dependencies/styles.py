@@ -24,6 +24,7 @@ class Style:
     table_words: tuple[str, ...] = ("",)  # such as master
     has_column_prefixes: bool = False
     synonyms: float = 0.05  # columns call a table by another word than its name
+    is_coded: bool = False  # tables have codes for names, and columns a jargon of their own
     vagueness: float = 0.1  # a reference does not name its parent
     is_application: bool = False  # many lookup tables, and wide tables with little data
     is_warehouse: bool = False
@@ -136,6 +137,24 @@ def _legacy(rng: Generator) -> Style:
     )
 
 
+def _coded(rng: Generator) -> Style:
+    """A reference has the name of its key, as KUNNR has, and says nothing of the table KNA1."""
+    standard = pick(rng, ((), ("tenant",), ("tenant",)))
+    return Style(
+        keys={"serial": 15, "runs": 10, "code": 30, "digits": 20, "padded": 20, "round": 5},
+        key_names=("thing id",),
+        suffixes=pick(rng, (("",), ("",), ("", "", "no", "code"))),
+        spelling="glued",
+        synonyms=1,
+        is_coded=True,
+        standard_columns=standard,
+        standard_place=0,
+        junction_ids=0,
+        composite=0.2,
+        inherited=0.12,
+    )
+
+
 def _scoped(rng: Generator) -> Style:
     return Style(
         keys=pick(rng, ({"offset": 2, "runs": 2}, {"digits": 1}, {"code": 1, "serial": 2})),
@@ -147,6 +166,7 @@ def _scoped(rng: Generator) -> Style:
 
 
 _APPLICATIONS = {_django: 11, _rails: 9, _erp: 8, _entity_model: 10, _legacy: 11, _scoped: 7}
+_APPLICATIONS |= {_coded: 7}
 
 
 def draw_style(rng: Generator) -> Style:
