@@ -64,7 +64,8 @@ def with_recovered_columns(
         by_target[other] = replace(by_target[other], objection=Remark(Level.STOP, text))
     found = _without_newcomers(source, namesakes, list(by_target.values()))
     if best.subject.name:
-        return [_with_scale(match, summary, best.subject.examples[0]) for match in found]
+        own, known = _signatures(summary), _signatures(best.subject.examples[0])
+        return [_with_scale(match, own, known) for match in found]
     return found
 
 
@@ -88,9 +89,10 @@ def _without_newcomers(
     ]
 
 
-def _with_scale(match: Match, own: TableSummary, known: TableSummary) -> Match:
+def _with_scale(match: Match, own: dict[str, Signature], known: dict[str, Signature]) -> Match:
     """For a target whose usual values only a subject has."""
-    ours, theirs = _signature(own, match.column), _signature(known, match.target)
+    ours = own.get(plain_header(match.column.name))
+    theirs = known.get(plain_header(match.target.name))
     is_comparable = naming.stated_unit(match.column) == naming.stated_unit(match.target)
     if not (ours and theirs and is_comparable and naming.is_amount(match.target)):
         return match
@@ -107,12 +109,10 @@ def _with_scale(match: Match, own: TableSummary, known: TableSummary) -> Match:
     )
 
 
-def _signature(summary: TableSummary, column: Column) -> Signature | None:
-    """None if the table has no values in a column of that name."""
-    named = zip(map(plain_header, summary.names), summary.signatures, strict=True)
-    return next(
-        (own for name, own in named if name == plain_header(column.name) and own.count), None
-    )
+def _signatures(summary: TableSummary) -> dict[str, Signature]:
+    """By plain name, those of the columns that have values. The first of a name counts."""
+    named = list(zip(map(plain_header, summary.names), summary.signatures, strict=True))
+    return {name: own for name, own in reversed(named) if own.count}
 
 
 def _subjects(catalog: Catalog, target: Table) -> list[Subject]:
@@ -129,11 +129,8 @@ def _subjects(catalog: Catalog, target: Table) -> list[Subject]:
 def _recover(source: Table, target: Table, best: Detection) -> dict[Column, tuple[Column, float]]:
     """For each source column, the target column whose values it has."""
     model = shipped_model("subjects")
-    names = {
-        plain_header(column.name): column
-        for column in target.columns
-        if _signature(best.subject.examples[0], column)
-    }
+    known = _signatures(best.subject.examples[0])
+    names = {name: own for own in target.columns if (name := plain_header(own.name)) in known}
     found = {
         source.column(own): (names[plain_header(name)], confidence)
         for own, (name, confidence) in recover_names(best.alignments, model).items()
