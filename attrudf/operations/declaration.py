@@ -4,8 +4,10 @@ The function's name, parameters, defaults and docstring are the call's; the Name
 returns a list of gives the result's columns. Both engines build their SQL from this.
 """
 
+import gc
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from enum import Enum
 from types import NoneType, UnionType
@@ -24,6 +26,8 @@ from typing import (
 import numpy as np
 
 from attrudf.errors import InvalidArgument
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Needs(Enum):
@@ -131,13 +135,31 @@ class Operation(NamedTuple):
         if self.style == Style.SCALAR:
             rows = [(self.function(*values),)]
         else:
-            rows = self.function(catalog, *values) or []
+            with _collecting_seldom():
+                rows = self.function(catalog, *values) or []
         return list(map(_plain, rows))
 
     def read_parts(self, catalog: Any, parts: list[ViewPart]) -> list[list[tuple[Any, ...]]]:
         """The rows of each part of a narrowed view."""
-        found = self.function(catalog, [part.key for part in parts])
+        with _collecting_seldom():
+            found = self.function(catalog, [part.key for part in parts])
         return [list(map(_plain, rows)) for rows in found]
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """In a large catalog Python's collector takes a quarter of a call's time, and frees little.
+
+    The setting is the process's. Of calls that overlap, the one that raised it puts it back.
+    """
+    usual = gc.get_threshold()
+    if is_raised := 0 < usual[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if is_raised:
+            gc.set_threshold(*usual)
 
 
 def _plain(row: Iterable[Any]) -> tuple[Any, ...]:

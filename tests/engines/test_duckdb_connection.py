@@ -1,5 +1,7 @@
 """What connect() and register() promise."""
 
+import gc
+
 import duckdb
 import pandas
 import pytest
@@ -122,3 +124,13 @@ def test_the_first_decision_in_a_file_heeds_its_transaction(tmp_path):
         db.execute("ROLLBACK", "BEGIN", "CREATE TABLE u (a int)", "CALL accept_match('t.a', 'u.a')")
         db.execute("COMMIT")
         assert db.column("SELECT target FROM match_decisions") == ["u.a"]
+
+
+def test_a_call_leaves_the_garbage_collector_as_it_was(duck):
+    before = gc.get_threshold()
+    duck.execute("CREATE TABLE t AS FROM range(5)")
+    duck.profile()
+    with pytest.raises(duckdb.Error, match="does not exist"):
+        duck.execute("CALL profile_schema('nowhere')")
+    assert duck.column("SELECT table_name FROM column_signatures") == ["t"]
+    assert gc.get_threshold() == before
