@@ -20,9 +20,10 @@ _HELD_COUNTED_BYTES = 1 << 22
 _WORTH_COUNTING_ROWS = 50_000  # below this, one pass over all the columns together is faster
 _TRIAL_ROWS = 20_000
 _MOSTLY_DISTINCT = 0.97  # of the trial; counting such a column costs more than it saves
-_SPARE_BYTES = np.zeros(SLACK, np.uint8)
 _LARGE_STRING = pa.large_string()
-_NO_STRINGS = pa.nulls(0, _LARGE_STRING)
+_SPARE_BYTES = pa.Array.from_buffers(  # one string; pa.array would import pandas
+    _LARGE_STRING, 1, [None, *map(pa.py_buffer, (np.array([0, SLACK]), bytes(SLACK)))]
+)
 
 _KINDS = (
     (pa.types.is_integer, Kind.NUMBER),
@@ -178,14 +179,14 @@ def _from_strings(columns: Sequence[pa.ChunkedArray], kinds: list[Kind]) -> list
     rows = len(columns[0])
     is_filled = [column.null_count < rows for column in columns]
     filled = [column.cast(_LARGE_STRING) for column in compress(columns, is_filled)]
-    strings = pa.concat_arrays([_NO_STRINGS, *(chunk for own in filled for chunk in own.chunks)])
+    strings = pa.concat_arrays([*(chunk for own in filled for chunk in own.chunks), _SPARE_BYTES])
     validity, offset_buffer, content = strings.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(strings) + 1)
-    data = np.concatenate([np.frombuffer(content or b"", np.uint8, offsets[-1]), _SPARE_BYTES])
+    offsets = np.frombuffer(offset_buffer, np.int64, len(strings))
+    data = np.frombuffer(content, np.uint8, offsets[-1] + SLACK)
     starts, lengths = offsets[:-1], np.diff(offsets)
     if strings.null_count:
         bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
-        lengths[bits[: len(strings)] == 0] = NULL_LENGTH
+        lengths[bits[: len(lengths)] == 0] = NULL_LENGTH
     shape = len(filled), rows
     spans = zip(starts.reshape(shape), lengths.reshape(shape), strict=True)
     nulls = np.broadcast_to([[0], [NULL_LENGTH]], (2, rows))
