@@ -103,7 +103,9 @@ def test_long_values_on_duckdb():
         CREATE VIEW many AS SELECT repeat('x', 100000) || range AS v FROM range(10000);
         SELECT max(hash(v)) FROM many
     """
-    assert duckdb_growth(setup, "FROM profile_table('one')", "FROM profile_table('many')") < BOUND
+    growth = duckdb_growth(setup, "FROM profile_table('one')", "FROM profile_table('many')")
+    sample_bytes = 10_000 * 10_000  # with its values cut short
+    assert growth < BOUND + 2 * sample_bytes
 
 
 def test_nested_values_of_uneven_width(postgres, conninfo, connect):
