@@ -63,7 +63,7 @@ def test_one_repeat_in_a_long_table_spoils_its_key(duck, start):
 
 def many_tables(db, count):
     for number in range(count):
-        db.execute(f"CREATE TABLE t{number} AS SELECT 1 AS v")
+        db.execute(f"CREATE TABLE IF NOT EXISTS t{number} AS SELECT 1 AS v")
 
 
 def test_a_large_schema_makes_a_lucky_fit_less_likely_but_not_a_named_one(duck):
@@ -75,8 +75,9 @@ def test_a_large_schema_makes_a_lucky_fit_less_likely_but_not_a_named_one(duck):
         duck.profile()
         return [getattr(links(duck, 0).get(name), "confidence", 0) for name in names]
 
+    many_tables(duck, 100)  # as in the largest schemas of the training
     named, lucky = confidences()
-    many_tables(duck, 300)
+    many_tables(duck, 800)
     named_among_many, lucky_among_many = confidences()
     assert named_among_many == pytest.approx(named, abs=0.05)
     assert lucky_among_many < lucky / 2
