@@ -1,12 +1,14 @@
 """The names that a table's columns have in a subject.
 
 Examples vote through their alignments. Those most like the table count most, so where a column has
-had several names it gets the one that it had in tables of the same layout.
+had several names it gets the one that it had in tables of the same layout. Each alignment is then
+scored again in the light of that vote, and the examples vote once more.
 """
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,14 +16,23 @@ from attrudf.confidence import SUGGESTED
 from attrudf.matching.reranker import soft_assignment
 from attrudf.models import Features, Model, sigmoid
 from attrudf.signature import Array
-from attrudf.subjects.alignment import LARGEST_LOGIT, Alignment, best_assignment, logit, predict
+from attrudf.subjects.alignment import (
+    LARGEST_LOGIT,
+    ROUNDS,
+    Alignment,
+    best_assignment,
+    logit,
+    predict,
+    rescored,
+)
 
 _UNPAIRED = -3  # the logit of getting no name: a poor pair is often right if it is the last left
+_HOPELESS = -6  # how far below it a pair lies must not move the others
 
 
 def recover_names(alignments: Sequence[Alignment], model: Model) -> dict[str, tuple[str, float]]:
     """For each column that gets one, its name and the confidence. No name is given twice."""
-    names, features = name_features(alignments)
+    names, features = name_features(reconciled(alignments, model))
     rows, columns, chosen = choose_names(features, predict(model["name"], features))
     confidences = sigmoid(predict(model["chosen_name"], chosen))
     is_known = sigmoid(predict(model["known_column"], chosen)) >= SUGGESTED
@@ -31,25 +42,38 @@ def recover_names(alignments: Sequence[Alignment], model: Model) -> dict[str, tu
     }
 
 
-def name_features(alignments: Sequence[Alignment]) -> tuple[list[str], Features]:
-    """The subject's names, and features with a row for each column and a column for each name."""
+def reconciled(alignments: Sequence[Alignment], model: Model) -> list[Alignment]:
+    """After another round, which each starts halfway between its own answer and that of all."""
+    votes = predict(model["name"], name_features(alignments)[1])
+    return [
+        rescored(replace(own, logits=(own.logits + votes[:, places]) / 2), model[ROUNDS[-1]])
+        for own, places in zip(alignments, _names(alignments)[1], strict=True)
+    ]
+
+
+def _names(alignments: Sequence[Alignment]) -> tuple[list[str], list[list[int]]]:
+    """The subject's names, and for each example the places of its own among them."""
     spellings: dict[str, str] = {}
     keys = [_header_keys(alignment.example.names) for alignment in alignments]
     for alignment, own in zip(alignments, keys, strict=True):
         for key, name in zip(own, alignment.example.names, strict=True):
             spellings.setdefault(key, name)
     place_of = {key: place for place, key in enumerate(spellings)}
-    table = alignments[0].table
-    chances, logits = np.zeros((2, len(alignments), len(table.names), len(place_of)), np.float32)
-    has, lacks_values = np.zeros((2, len(alignments), 1, len(place_of)), bool)
-    for i, alignment in enumerate(alignments):
-        places = [place_of[key] for key in keys[i]]
+    return list(spellings.values()), [[place_of[key] for key in own] for own in keys]
+
+
+def name_features(alignments: Sequence[Alignment]) -> tuple[list[str], Features]:
+    """The subject's names, and features with a row for each column and a column for each name."""
+    table, (names, all_places) = alignments[0].table, _names(alignments)
+    chances, logits = np.zeros((2, len(alignments), len(table.names), len(names)), np.float32)
+    has, lacks_values = np.zeros((2, len(alignments), 1, len(names)), bool)
+    for i, (alignment, places) in enumerate(zip(alignments, all_places, strict=True)):
         chances[i][:, places], logits[i][:, places] = alignment.chances, alignment.logits
         has[i][:, places], lacks_values[i][:, places] = True, ~alignment.example.filled
     layout_scores = np.array([alignment.layout_score for alignment in alignments])
     weights = np.exp(layout_scores - np.logaddexp.reduce(layout_scores))
     uses, is_empty = has.sum(axis=0), ~table.filled[:, None]
-    return list(spellings.values()), {
+    return names, {
         "vote": logit(np.tensordot(weights, chances, 1)),
         "mean_chance": logit(chances.sum(axis=0) / uses),
         "best_logit": np.where(has, logits, -LARGEST_LOGIT).max(axis=0),
@@ -65,7 +89,7 @@ def name_features(alignments: Sequence[Alignment]) -> tuple[list[str], Features]
 def choose_names(features: Features, logits: Array) -> tuple[Array, Array, Features]:
     """The best assignment of names to columns, and the features of each of its pairs."""
     chances = soft_assignment(logits, unmatched=_UNPAIRED)
-    rows, columns = best_assignment(chances)
+    rows, columns = best_assignment(logits.clip(_HOPELESS))
     chosen = {
         "logit": logits[rows, columns],
         "chance": logit(chances[rows, columns]),

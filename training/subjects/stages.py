@@ -18,7 +18,7 @@ from attrudf.subjects.alignment import (
 )
 from attrudf.subjects.clusters import DEFAULT_CLUSTERS, check_thresholds, groups_of, set_thresholds
 from attrudf.subjects.detection import column_stability, subject_features
-from attrudf.subjects.recovery import choose_names, name_features
+from attrudf.subjects.recovery import choose_names, name_features, reconciled
 from training.fitting import Examples, fit_linear, fit_network
 from training.subjects.families import File, header_key
 from training.subjects.trials import Case, Pair
@@ -37,7 +37,7 @@ _fit = partial(fit_network, steps=2000, members=2)
 def fit_stages(cases: Sequence[Case]) -> Model:
     model, alignments = fit_alignment(cases)
     model["subject"] = _fit(Examples.join(list(_subject_examples(alignments))), 8, penalty=0.2)
-    return model | fit_recovery(alignments) | {"clusters": _fit_clusters(cases)}
+    return model | fit_recovery(alignments, model) | {"clusters": _fit_clusters(cases)}
 
 
 def fit_alignment(cases: Sequence[Case]) -> tuple[dict[str, Network], Alignments]:
@@ -105,15 +105,16 @@ def _subject_examples(alignments: Alignments) -> Iterator[Examples]:
             yield Examples.of(features, np.array(trial.is_similar), weight)
 
 
-def fit_recovery(alignments: Alignments) -> dict[str, Network]:
+def fit_recovery(alignments: Alignments, model: Model) -> dict[str, Network]:
     questions = [
-        (case, trial.table, *name_features([own[trial.table, e] for e in trial.examples]))
+        (case, trial.table, [own[trial.table, e] for e in trial.examples])
         for case, own in alignments.items()
         for trial in case.trials
         if trial.is_similar
     ]
     rng, parts = np.random.default_rng(0), []
-    for case, table, names, features in questions:
+    for case, table, aligned in questions:
+        names, features = name_features(aligned)
         same, weights, chances = _truth(case, table, names)
         # Of the several names that a column has had, the table's own header is the one wanted.
         exact = np.equal.outer(
@@ -124,7 +125,8 @@ def fit_recovery(alignments: Alignments) -> dict[str, Network]:
     name = _fit(Examples.join(parts), 16, penalty=0.2)
 
     right, seen = [], []
-    for case, table, names, features in questions:
+    for case, table, aligned in questions:
+        names, features = name_features(reconciled(aligned, {**model, "name": name}))
         rows, columns, chosen = choose_names(features, predict(name, features))
         same, known = (own[rows] for own in case.family.same_columns(table.summary.names, names))
         cells, weight = (np.arange(len(rows)), columns), case.weight / len(rows)
