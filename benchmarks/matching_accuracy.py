@@ -68,7 +68,7 @@ def report(title: str, cases: Sequence[LabelledPair], model: Model) -> None:
     by_suite, bests = defaultdict(list), []
     for case in cases:
         pairs = score_pairs(case.source, case.target, model["table_pair"])
-        confidences, _ = pool_equals(pairs, to_confidences(rerank_tables(pairs, model)))
+        confidences, _ = pool_equals(pairs, to_confidences(rerank_tables(pairs)))
         by_suite[case.suite].append(figures(confidences, case.truth))
         bests.append(best_pairs(confidences, case.truth))
     means = {suite: np.mean(own, axis=0) for suite, own in by_suite.items()}
@@ -92,7 +92,7 @@ def report_unrelated(cases: Sequence[LabelledPair], model: Model) -> None:
     for case in narrow:
         other = rng.choice([own for own in narrow if own.suite != case.suite])
         pairs = score_pairs(case.source, other.target, model["table_pair"])
-        confidences = to_confidences(rerank_tables(pairs, model))
+        confidences = to_confidences(rerank_tables(pairs))
         shares.append((confidences.max(axis=0) >= SUGGESTED).sum() / min(confidences.shape))
     print(f"  unrelated tables: {np.mean(shares):.2f} suggestions a column of the narrower")
 

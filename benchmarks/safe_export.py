@@ -35,7 +35,7 @@ def scores(case: Path) -> Iterator[float]:
         wanted = Columns.of(near.columns, use_names=use_names)
         for own in exports:
             pairs = score_pairs(Columns.of(own, use_names=use_names), wanted, model["table_pair"])
-            yield figures(to_confidences(rerank_tables(pairs, model)), truth)[1]
+            yield figures(to_confidences(rerank_tables(pairs)), truth)[1]
 
 
 def main(corpus: Path) -> None:

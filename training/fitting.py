@@ -67,9 +67,19 @@ def fit_linear(examples: Examples, *, penalty: float) -> Network:
 
 
 def fit_network(
-    examples: Examples, width: int, *, penalty: float, steps: int, members: int = 1, seed: int = 0
+    examples: Examples,
+    width: int,
+    *,
+    penalty: float,
+    steps: int,
+    members: int = 1,
+    seed: int = 0,
+    noise: float = 0,
 ) -> Network:
-    """The mean of several perceptrons with one hidden layer, as one network."""
+    """The mean of several perceptrons with one hidden layer, as one network.
+
+    `noise` blurs the standardised features, so that no fine habit of a generator is learnt.
+    """
     standard, mean, scale = examples.standardised()
     rng = np.random.default_rng(seed)
     chances = examples.weights / examples.weights.sum(dtype=float)
@@ -81,9 +91,12 @@ def fit_network(
         for rate in _LEARNING_RATES:
             draws = rng.multinomial(steps * _BATCH // len(_LEARNING_RATES), chances)
             rows = rng.permutation(np.repeat(np.arange(len(chances)), draws))
+            inputs = standard[rows]
+            if noise:
+                inputs += noise * rng.standard_normal(inputs.shape, np.float32)
             perceptron.set_params(learning_rate_init=rate, warm_start=True, max_iter=1)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                perceptron.fit(standard[rows], examples.labels[rows])
+                perceptron.fit(inputs, examples.labels[rows])
         fitted.append(perceptron)
     hidden = np.concatenate([p.coefs_[0] for p in fitted], axis=1).T / scale
     biases = np.concatenate([p.intercepts_[0] for p in fitted]) - hidden @ mean

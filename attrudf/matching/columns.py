@@ -123,12 +123,14 @@ class Columns:
 
     @cached_property
     def stock_values(self) -> Array:
-        """A row for each column: which of the values that any column may hold it has."""
+        """A row for each column: its sketch's weight for each value that any column may hold."""
         stock, sketches = _stock_hashes(), self.traits.values
         places = stock.searchsorted(sketches.hashes).clip(max=len(stock) - 1)
         found = np.flatnonzero(stock[places] == sketches.hashes)
         matrix = np.zeros((len(self), len(stock)), np.float32)
-        matrix[sketches.starts.searchsorted(found, side="right") - 1, places[found]] = 1
+        matrix[sketches.starts.searchsorted(found, side="right") - 1, places[found]] = (
+            sketches.weights[found]
+        )
         return matrix
 
     @cached_property

@@ -5,17 +5,18 @@ An empty column has only its name, which is set against the values of the other 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
 
-from attrudf.matching.names import Name
+from attrudf.matching.names import Name, head_first
 from attrudf.matching.traits import Traits
 from attrudf.matching.value_features import least_and_most
 from attrudf.models import Features
 from attrudf.semantic_types import TYPES, types_of_names, types_of_values
 from attrudf.signature import Array, Signature
+from attrudf.words.vocabulary import cosines, vocabulary
 
 CHANCE_SCALE = 255
 
@@ -35,7 +36,7 @@ _ARE_KINDRED = np.array(
     ],
     np.float32,
 )
-# Most columns have no semantic type. The last of these words in a name tells its column's role.
+# Most columns have no semantic type. These words, and those near them, tell a column's role.
 _ROLES = {
     "quantity": "amount count total sum quantity price cost fee rate ratio percent score weight"
     " height width length depth area volume size distance speed duration age balance revenue salary"
@@ -45,7 +46,11 @@ _ROLES = {
     "prose": "description note comment remark summary abstract detail text memo body bio message",
     "category": "type kind category class classification status state group level genre method"
     " mode format unit stage grade",
+    "moment": "date time year at on since until deadline created updated modified expiry",
+    "flag": "flag is has indicator active enabled verified opt consent",
 }
+_UNRELATED, _SYNONYMOUS = 0.35, 0.85  # cosines of two words
+_DATE_TYPES = [TYPES.index(name) - 1 for name in ("date", "birth_date")]
 _ROLE_OF_WORD = {word: i for i, words in enumerate(_ROLES.values()) for word in words.split()}
 
 
@@ -88,6 +93,11 @@ class TypeChances:
         """The chance of any type."""
         return self.chances.sum(axis=1)
 
+    @cached_property
+    def dates(self) -> Array:
+        """The chance of dates, however they are kept."""
+        return self.chances[:, _DATE_TYPES].sum(axis=1)
+
     def same(self, others: "TypeChances") -> Array:
         return self.chances @ others.chances.T
 
@@ -128,19 +138,51 @@ def answer_features(
         "holds_no_type": asked.typed[:, None] * (1 - held.typed) * is_filled,
         "holds_unasked_type": ((1 - asked.typed) * is_named)[:, None] * held.typed,
     }
-    roles = np.array([_role(name.words) for name in names], int)
-    for place, (role, fit) in enumerate(_fits_of_roles(traits).items()):
-        asks = (roles == place)[:, None] & is_filled
+    for asks, (role, fit) in zip(
+        roles_of(names).T, _fits_of_roles(traits, held).items(), strict=True
+    ):
+        asks = asks[:, None] * is_filled
         features |= {f"is_{role}": asks * fit, f"is_no_{role}": asks * (1 - fit)}
     return features
 
 
+def role_features(some: Sequence[Name], others: Sequence[Name]) -> Features:
+    """Whether two names ask for the same role."""
+    own, other = roles_of(some), roles_of(others)
+    same = own @ other.T
+    return {"same_role": same, "other_role": np.outer(own.sum(axis=1), other.sum(axis=1)) - same}
+
+
+def roles_of(names: Sequence[Name]) -> Array:
+    """A row for each name, with how surely it asks for each role."""
+    roles = np.zeros((len(names), len(_ROLES)), np.float32)
+    if names:
+        places, strengths = zip(*(_role(name.words) for name in names), strict=True)
+        roles[np.arange(len(names)), places] = strengths
+    return roles
+
+
 @lru_cache(maxsize=1 << 16)
-def _role(words: tuple[str, ...]) -> int:
-    return next((_ROLE_OF_WORD[word] for word in reversed(words) if word in _ROLE_OF_WORD), -1)
+def _role(words: tuple[str, ...]) -> tuple[int, float]:
+    """The place of the role that a name asks for, and how surely."""
+    words = head_first(words)
+    for word in (*(first for first in words[-1:] if first in ("is", "has")), *words):
+        if word in _ROLE_OF_WORD:
+            return _ROLE_OF_WORD[word], 1.0
+    rows = [row for word in words if len(word) > 2 and (row := vocabulary().row_of(word)) >= 0]
+    if not rows:
+        return 0, 0.0
+    (likeness,) = cosines(vocabulary().vectors[rows[:1]], _role_vectors())
+    strength = (likeness.max() - _UNRELATED) / (_SYNONYMOUS - _UNRELATED)
+    return list(_ROLE_OF_WORD.values())[likeness.argmax()], float(strength.clip(0, 1))
 
 
-def _fits_of_roles(traits: Traits) -> dict[str, Array]:
+@cache
+def _role_vectors() -> Array:
+    return vocabulary().vectors[list(map(vocabulary().row_of, _ROLE_OF_WORD))]
+
+
+def _fits_of_roles(traits: Traits, held: TypeChances) -> dict[str, Array]:
     """From 0 to 1, in the order of `_ROLES`."""
     figures = traits.figures
     words, texts = np.expm1(figures["word_count"]), figures["texts"]
@@ -151,4 +193,8 @@ def _fits_of_roles(traits: Traits) -> dict[str, Array]:
         "label": texts * np.sqrt(figures["uniqueness"]) * (2 - words / 8).clip(0, 1),
         "prose": texts * (words / 8).clip(max=1),
         "category": (1 - figures["uniqueness"]) / (1 + figures["distinct"] / 50),
+        "moment": np.maximum(
+            figures["dates"], held.dates + held.chances[:, TYPES.index("year") - 1]
+        ),
+        "flag": (2 - figures["distinct"] / 2).clip(0, 1),
     }

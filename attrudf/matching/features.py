@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from attrudf.matching.columns import Columns, TypeFamily
-from attrudf.matching.contents import answer_features, asked_features, held_features
+from attrudf.matching.contents import answer_features, asked_features, held_features, role_features
 from attrudf.matching.names import name_features
 from attrudf.matching.value_features import least_and_most, scattered, value_features
 from attrudf.models import Features
@@ -21,8 +21,7 @@ def pair_features(some: Columns, others: Columns) -> Features:
     """
     (rows, own), (columns, other) = some.filled, others.filled
     features = scattered(value_features(own, other), rows, columns, (len(some), len(others)))
-    telling = np.expm1(features["values_shared"]) - some.stock_values @ others.stock_values.T
-    features["telling_values_shared"] = np.log1p(telling.clip(0))
+    features |= _telling_features(some, others, features) | _sided_features(some, others)
     # A value that both columns hold shows as shared only if both samples met it.
     least, most = least_and_most("seen", some.seen_shares[:, None], others.seen_shares).values()
     for name, chance in (("contained", least), ("touching", least**0.5), ("covered", most**0.5)):
@@ -33,6 +32,33 @@ def pair_features(some: Columns, others: Columns) -> Features:
     return features | features_of_names(some, others)
 
 
+def _telling_features(some: Columns, others: Columns, of_values: Features) -> Features:
+    """What is shared besides the values that any column may hold, such as 'unknown'."""
+    own, other = some.stock_values, others.stock_values
+    shared = (np.expm1(of_values["values_shared"]) - np.sign(own) @ np.sign(other).T).clip(0)
+    sizes = (
+        s.traits.values.sizes - np.count_nonzero(s.stock_values, axis=1) for s in (some, others)
+    )
+    fewer = np.minimum(np.minimum.outer(*sizes), np.expm1(of_values["values_compared"]))
+    stock = least_and_most("stock", (own**2).sum(axis=1)[:, None], (other**2).sum(axis=1))
+    return stock | {
+        "telling_values_shared": np.log1p(shared),
+        "telling_values_contained": shared / (fewer + 0.5),
+        "stock_mass": np.sqrt(own @ other.T),
+    }
+
+
+def _sided_features(some: Columns, others: Columns) -> Features:
+    """How the side with more distinct values differs: a list of labels repeats none."""
+    own, other = some.traits.figures, others.traits.figures
+    side = np.sign(own["distinct"][:, None] - other["distinct"])
+    side *= (own["count"] > 0)[:, None] & (other["count"] > 0)
+    return {
+        "sided_uniqueness": side * (own["uniqueness"][:, None] - other["uniqueness"]),
+        "sided_count": side * (np.log1p(own["count"])[:, None] - np.log1p(other["count"])),
+    }
+
+
 def features_of_names(some: Columns, others: Columns) -> Features:
     """Those that are zero where neither side has names."""
     forth, back = (
@@ -40,6 +66,7 @@ def features_of_names(some: Columns, others: Columns) -> Features:
         for asking, holding in ((some, others), (others, some))
     )
     features = {name: np.maximum(forth[name], back[name].T) for name in forth}
+    features |= role_features(some.names, others.names)
     return features | asked_features(some.asked, others.asked) | _best_name_features(some, others)
 
 
@@ -92,7 +119,7 @@ def _misfits(some: Columns, others: Columns) -> Array:
     fits = np.ones((len(some), len(TypeFamily)), np.float32)
     fits[:, TypeFamily.INTEGER] = figures["integers"]
     fits[:, TypeFamily.DECIMAL] = figures["integers"] + figures["decimals"]
-    fits[:, TypeFamily.MOMENT] = figures["dates"]
+    fits[:, TypeFamily.MOMENT] = np.maximum(figures["dates"], some.held.dates)
     fits[:, TypeFamily.BOOLEAN] = figures["distinct"] <= 2
     fits[:, TypeFamily.OTHER] = some.families == TypeFamily.OTHER
     return ((1 - fits) * (figures["count"] > 0)[:, None])[:, others.families]

@@ -1,5 +1,6 @@
 """What columns are called, and how alike two names are."""
 
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ from attrudf.matching.value_features import least_and_most
 from attrudf.models import Features
 from attrudf.signature import Array
 from attrudf.tables import Table
-from attrudf.words.english import Words, in_english, in_language, language_of
+from attrudf.words.english import UNITS, Words, in_english, in_language, language_of
 from attrudf.words.relations import contrasts, synonyms
 from attrudf.words.splitting import name_runs
 from attrudf.words.vocabulary import VECTOR_SCALE, cosines, to_stored, vocabulary
@@ -22,8 +23,10 @@ MOST_WORDS = 8  # the last of a name, the first of a comment
 MOST_LETTERS = 60  # the last of a name
 _MOST_COMMENT_LENGTH = 200
 _FILLERS = frozenset({"the", "of", "a", "an", "and", "or", "in", "at", "to", "for", "is", "by"})
-_LOW_WEIGHT = 0.3  # of a filler, a single letter or a number
-_PREFIX_LIKENESS, _ABBREVIATION_LIKENESS = 0.85, 0.65
+_PREPOSITIONS = frozenset({"of", "in", "at", "to", "for", "by", "on", "per", "from", "with"})
+_REMARK = re.compile(r"(?<=\w\w)[\s_-]*[(\[].*[)\]]$")
+_LOW_WEIGHT = 0.3  # of a filler, a single letter, a unit or a number
+_PREFIX_LIKENESS, _ABBREVIATION_LIKENESS, _INITIAL_LIKENESS = 0.85, 0.65, 0.6
 _SYNONYM_LIKENESS = 0.75
 _SPELLING_BUCKETS = 256
 _AFFIX_SHARE, _AFFIX_WORDS = 0.6, 2  # of the columns that must have it; its least length
@@ -55,7 +58,7 @@ class Name:
 
 def table_names(table: Table) -> dict[str, Name]:
     """By column id."""
-    names = [column.name for column in table.columns]
+    names = _without_remarks([column.name for column in table.columns])
     language = language_of(names)
     words = [own[-MOST_WORDS:] for own in _without_affixes(in_language(names, language))]
     uses = Counter(word for own in words for word in set(own))
@@ -74,6 +77,13 @@ def table_names(table: Table) -> dict[str, Name]:
         )
         for column, own in zip(table.columns, words, strict=True)
     }
+
+
+def _without_remarks(names: list[str]) -> list[str]:
+    """'Area (sq km)' is an area, unless only the brackets tell it from another column."""
+    bare = [_REMARK.sub("", name) for name in names]
+    uses = Counter(bare)
+    return [own if uses[own] == 1 else name for own, name in zip(bare, names, strict=True)]
 
 
 def _without_affixes(names: list[Words]) -> list[Words]:
@@ -104,7 +114,14 @@ def _comment_words(comment: str) -> Words:
 @lru_cache(maxsize=1 << 16)
 def _weight(word: str) -> float:
     is_light = word in _FILLERS or word.isdigit() or (len(word) == 1 and word.isascii())
-    return _LOW_WEIGHT if is_light else 1.0
+    return _LOW_WEIGHT if is_light or word in UNITS else 1.0
+
+
+@lru_cache(maxsize=1 << 16)
+def head_first(words: Words) -> Words:
+    """The word for the thing itself leads: 'age' in 'patient age at first visit'."""
+    end = next((i for i, word in enumerate(words[1:-1], 1) if word in _PREPOSITIONS), len(words))
+    return words[:end][::-1] + words[end:]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -184,6 +201,11 @@ class Phrases:
             total += of_words[indexes] * own[:, None]
         return total
 
+    def most(self, of_words: Array, weights: Array) -> Array:
+        """The same, by the greatest weighted word."""
+        places = zip(self.indexes.T, weights.T, strict=True)
+        return reduce(np.maximum, (of_words[indexes] * own[:, None] for indexes, own in places))
+
     def found_in(self, others: "Phrases", likeness: Array) -> Array:
         """For each pair, how well this side's words are met among the other's."""
         return self.mean(others.best_likeness(likeness), self.weights)
@@ -212,6 +234,8 @@ def spelling_likeness(some: Phrases, others: Phrases) -> Array:
             short, long = (word, other) if len(word) < len(other) else (other, word)
             if word == other:
                 likeness[row, column] = 1
+            elif len(short) == 1 and short.isascii() and short.isalpha():
+                likeness[row, column] = _INITIAL_LIKENESS
             elif len(short) > 1 and short[1] in long and not short.isdigit():
                 likeness[row, column] = _shortening(short, long)
     return likeness
@@ -245,6 +269,8 @@ class NameArrays:
             np.frombuffer(b"".join(map(_spelling, texts)), np.int8).reshape(-1, _SPELLING_BUCKETS)
             for texts in (letters, core_letters)
         ]
+        places = {word: place for place, word in enumerate(own.words)}
+        self.heads = np.array([places[_head(name.words)] for name in names], np.intp)
         self.contrasts = [
             groups.membership(own.words)[own.indexes].max(axis=1) for groups in contrasts()
         ]
@@ -255,6 +281,7 @@ class NameArrays:
         is_of_table = np.zeros(own.indexes.shape, bool)
         is_of_table[own.indexes > 0] = [w in n.table_words for n in names for w in n.words]
         telling = own.weights * rarities[own.indexes] * np.where(is_of_table, 0.1, 1)
+        self.rarities = (telling / 4).astype(np.float32)
         self.telling = (telling / telling.sum(axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
 
     def found_in(self, others: "NameArrays", spelt: Array, meant: Array) -> Features:
@@ -267,9 +294,18 @@ class NameArrays:
             "meant": own.mean(by_meaning, weights),
             "telling_spelt": own.mean(by_spelling, self.telling),
             "telling_meant": own.mean(np.maximum(by_meaning, in_table), self.telling),
+            "head_meant": by_meaning[self.heads],
+            "missed": own.most((1 - np.maximum(by_meaning, in_table)), self.rarities),
             # stores.code against store_code: the table's name supplies the missing word.
             "table_word": own.mean((in_table - by_spelling).clip(0), weights),
         }
+
+
+@lru_cache(maxsize=1 << 16)
+def _head(words: Words) -> str:
+    """The word that tells what is kept, rather than in what form, or whose it is."""
+    heavy = [word for word in head_first(words) if _weight(word) == 1]
+    return next((word for word in heavy if word not in _FORM_WORDS), heavy[0] if heavy else "")
 
 
 def _hashes(texts: Iterable[str]) -> Array:
@@ -306,6 +342,8 @@ def name_features(some: NameArrays, others: NameArrays, topics: tuple[Array, Arr
     }
     forth, back = some.found_in(others, spelt, meant), others.found_in(some, spelt.T, meant.T)
     features["table_word"] = np.maximum(forth.pop("table_word"), back.pop("table_word").T)
+    missed = forth.pop("missed") * ~same_name, back.pop("missed").T * ~same_name
+    features |= least_and_most("missed", *missed)
     for name, found in forth.items():
         # Where names are spelt the same, it is no matter that their tables read them differently.
         both = np.maximum(found, same_name), np.maximum(back[name].T, same_name)

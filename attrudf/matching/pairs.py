@@ -20,6 +20,7 @@ _KEPT = (
     "least_distinct", "least_integers", "least_quantities", "least_dates", "least_texts",
     "has_numbers", "rank_gap", "shapes", "trigrams", "same_family", "same_name",
     "least_known_name", "table_word", "withheld", "same_words", "same_type", "holds_asked_type",
+    "asks_other_type",
 )  # fmt: skip
 
 

@@ -6,27 +6,19 @@ A rival of a pair is another pair with one of the same columns.
 import numpy as np
 
 from attrudf.matching.pairs import PairScores
-from attrudf.matching.value_features import least_and_most
-from attrudf.models import Features, Model, sigmoid
+from attrudf.models import Features, sigmoid
 from attrudf.signature import Array
 
 CERTAIN = 10.0  # as a logit
 
 _BALANCING_ROUNDS = 12
-# How sharply logits count, and the logit below which a column is better left unmatched.
-_ASSIGNMENTS = {
-    "strict": (1.5, -1.0),
-    "middling": (1.5, -4.0),
-    "generous": (1.0, -6.0),
-    "sharp": (2.5, -4.0),
-}
-# Calibration to real tables, related and unrelated. docs/training.md says how these were chosen.
-_SHARE_OF_ASSIGNMENT = 0.7
+# The calibration of two tables' pairs, in logits. docs/training.md says how it was chosen.
+_SHARPNESS, _UNMATCHED = 1.5, -4.5  # below the second, a column is better left without a match
+_WEIGHT_OF_PLAIN, _USUAL_PLAIN, _WEIGHT_OF_TYPE, _WEIGHT_OF_LEAD = 3.0, 0.8, 3.0, 0.3
 _RELATED_SHARE, _RELATED_LOGIT = 0.4, -1.0  # tables are related if their other pairs reach these
-_COST_OF_FEW, _COST_OF_POOR = 4.0, 0.3
-_WEIGHT_OF_PLAIN, _WEIGHT_OF_TYPE = 1.5, 3.0
-_MOST_GAIN, _MOST_LOSS, _CLEAR_LEAD = 2.5, 0.7, 0.5  # in logits
-_HIGH_LOGIT, _SLOPE_OF_HIGH = 1.0, 0.5
+_COST_OF_FEW, _COST_OF_CONFLICT = 8.0, 5.0
+_MOST_GAIN, _MOST_LOSS, _CLEAR_LEAD = 3.5, 0.7, 0.5
+_HIGHEST_FLOOR, _SLOPE_OF_SUGGESTED = 2.0, 0.5
 _UNLIKE_NAME = 0.3
 
 SEARCH_RIVALS = 24  # only the best candidates count, so a shortlist gives the same confidences
@@ -37,68 +29,45 @@ _PASSED_ON_IN_SEARCH = (
 )  # fmt: skip
 
 
-def rerank_tables(pairs: PairScores, model: Model) -> Array:
+def rerank_tables(pairs: PairScores) -> Array:
     """The final logit of each pair of two tables' columns."""
-    given, features = pairs.features, table_features(pairs)
-    learnt = model["table_reranker"].logits(features)
-    # On real tables the plain assignment ranks better than the network, which knows generated ones.
-    logits = learnt + _SHARE_OF_ASSIGNMENT * (features["middling"].clip(-12, 4) - learnt)
+    alone = _adjusted(pairs)
+    chances = soft_assignment(alone, _SHARPNESS, _UNMATCHED)
+    lead = alone - np.maximum(*(_best_rivals(alone, -CERTAIN, axis) for axis in (0, 1)))
+    logits = np.log((chances + 1e-5) / (1 - chances + 1e-3)) + _WEIGHT_OF_LEAD * lead.clip(-3, 3)
     # Where an export withholds values, even the pairs of related tables score poorly.
-    logits -= _doubt_of_tables(features) * (1 - given["withheld"].max())
-    # A like name or shared texts count for more than a likeness of looks.
-    plain = np.maximum(given["name"], given["values_contained"] * given["least_texts"])
-    logits += _WEIGHT_OF_PLAIN * given["least_known_name"] * (plain - 0.5)
-    # Between nameless values and an empty column, the type that it asks for is all there is.
-    is_blind = (1 - given["least_known_name"]) * (1 - given["least_filled"])
-    logits += _WEIGHT_OF_TYPE * is_blind * given["holds_asked_type"]
+    logits -= _doubt_of_tables(alone, chances) * (1 - pairs.features["withheld"].max())
     # A good pair with no better rival is not lost just because little else of two tables matches.
-    least = np.minimum(pairs.logits - _MOST_LOSS, _HIGH_LOGIT)
-    np.maximum(logits, least, out=logits, where=features["least_logit_lead"] > _CLEAR_LEAD)
+    least = np.minimum(alone - _MOST_LOSS, _HIGHEST_FLOOR)
+    np.maximum(logits, least, out=logits, where=lead > _CLEAR_LEAD)
     # A pair that is poor by both its names and its values is no match just for having no rival.
-    has_both = given["least_known_name"] * given["least_filled"] > 0
-    np.minimum(logits, pairs.logits + _MOST_GAIN, out=logits, where=has_both)
-    return np.minimum(logits, _HIGH_LOGIT + _SLOPE_OF_HIGH * (logits - _HIGH_LOGIT))
+    has_both = pairs.features["least_known_name"] * pairs.features["least_filled"] > 0
+    np.minimum(logits, alone + _MOST_GAIN, out=logits, where=has_both)
+    return np.minimum(logits, _SLOPE_OF_SUGGESTED * logits)
 
 
-def _doubt_of_tables(features: Features) -> Array:
-    """What each pair loses if few of the other pairs match, or those only poorly."""
-    chances = sigmoid(features["middling"])
-    weighted = chances * features["alone"]
-    # One poor pair is counted in, since a table may have no other.
-    mean = (weighted.sum() - weighted - 3) / (chances.sum() - chances + 1)
-    few = (_RELATED_SHARE - features["matched_share"]).clip(0)
-    return _COST_OF_FEW * few + _COST_OF_POOR * (_RELATED_LOGIT - mean).clip(0, 3)
-
-
-def table_features(pairs: PairScores) -> Features:
-    """How each pair stands among the other pairs of its two tables.
-
-    They are few on purpose: with more, the reranker learns habits of the generated tables.
-    """
-    given, alone = pairs.features, pairs.logits.clip(-1.4 * CERTAIN, CERTAIN)
+def _adjusted(pairs: PairScores) -> Array:
+    """The network's logits, mended where real tables differ from those that it was fitted to."""
+    given, logits = pairs.features, pairs.logits.clip(-1.4 * CERTAIN, CERTAIN)
+    named, filled = given["least_known_name"], given["least_filled"]
+    # A like name or shared texts count for more than a likeness of looks.
+    texts = given["least_texts"] + given["least_quantities"]  # the second has codes, as NY-010
+    plain = np.maximum(given["name"], given["values_contained"] * texts)
+    logits += _WEIGHT_OF_PLAIN * named * (plain - _USUAL_PLAIN)
+    # A phone number is no national id, however alike their digits are.
+    logits -= _COST_OF_CONFLICT * given["asks_other_type"] * (1 - plain).clip(0)
+    # Between nameless values and an empty column, the type that it asks for is all there is.
+    logits += _WEIGHT_OF_TYPE * (1 - named) * (1 - filled) * given["holds_asked_type"]
     # Pairs with no values and unlike names must not outweigh a real rival by their number.
-    is_blank = (given["least_filled"] == 0) & (given["name"] < _UNLIKE_NAME)
+    is_blank = (filled == 0) & (given["name"] < _UNLIKE_NAME)
     blanks = np.maximum(is_blank.sum(axis=0), is_blank.sum(axis=1, keepdims=True))
-    logits = alone - is_blank * np.log(blanks.clip(1), dtype=np.float32)
-    assigned = {name: soft_assignment(logits, *how) for name, how in _ASSIGNMENTS.items()}
-    other_matches = (assigned["strict"].sum() - assigned["strict"]).clip(0)
-    return {
-        "alone": alone,
-        "logit": logits,
-        **_leads("logit", logits, -CERTAIN),
-        **{name: np.log((own + 1e-5) / (1 - own + 1e-3)) for name, own in assigned.items()},
-        "narrower_width": np.log(min(logits.shape)),
-        "other_matches": np.log1p(other_matches),
-        "matched_share": other_matches / min(logits.shape),
-        "least_filled": given["least_filled"],
-        "least_known_name": given["least_known_name"],
-    }
+    return logits - is_blank * np.log(blanks.clip(1), dtype=np.float32)
 
 
-def _leads(name: str, scores: Array, floor: float) -> Features:
-    """How far each pair is ahead of the best other pair in its row, and in its column."""
-    leads = (scores - _best_rivals(scores, floor, axis) for axis in (1, 0))
-    return least_and_most(f"{name}_lead", *leads)
+def _doubt_of_tables(logits: Array, chances: Array) -> Array:
+    """What each pair loses if few of the other pairs match well."""
+    good = chances * sigmoid(logits - _RELATED_LOGIT)
+    return _COST_OF_FEW * (_RELATED_SHARE - (good.sum() - good) / min(logits.shape)).clip(0)
 
 
 def _best_rivals(scores: Array, floor: float, axis: int) -> Array:

@@ -12,7 +12,6 @@ from attrudf.matching.columns import Columns
 from attrudf.matching.evidence import ACCEPTED, evidence
 from attrudf.matching.pairs import PairScores, network, score_pairs, to_confidences
 from attrudf.matching.reranker import CERTAIN, rerank_tables
-from attrudf.models import shipped_model
 from attrudf.signature import Array
 from attrudf.tables import ColumnProfile, TableProfile
 
@@ -103,7 +102,7 @@ def _reranked(pairs: PairScores, decided: Array) -> Array:
     # Decisions steer the other pairs: a column with an accepted match is less likely to have more.
     anchored = np.where(is_taken, np.minimum(pairs.logits, 0), pairs.logits)
     anchored[is_accepted], anchored[is_rejected] = CERTAIN, -CERTAIN
-    logits = rerank_tables(replace(pairs, logits=anchored), shipped_model("matching"))
+    logits = rerank_tables(replace(pairs, logits=anchored))
     confidences = to_confidences(logits)
     confidences[is_accepted], confidences[is_rejected] = 1, 0
     return confidences

@@ -4,8 +4,10 @@ The names of one table are read together, since a word alone does not tell its l
 date in Italian, and 'pays' a country in French.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from attrudf.words.dictionaries import LANGUAGES, RANK_OF_A_TERM, abbreviations, meanings
@@ -34,6 +36,9 @@ _FOREIGN_SHARE = 0.25  # of a table's telling words
 _SHORT_AND_COMMON = 5000  # rarer words of three letters would split almost any run
 _RANK_OF_A_RARE, _RANK_OF_AN_UNKNOWN = 40_000, 10**6
 _FEWEST_PREFIXED, _PREFIX_LENGTHS = 4, (2, 3)
+_NUMBER_SIGN = re.compile(r"^#|#$| # ")
+# The same in any language, whatever its dictionary makes of them.
+UNITS = frozenset("mm cm km ft sq sqft mg kg lb lbs oz ml ms kb mb gb kw kwh usd eur gbp".split())  # noqa: SIM905
 
 
 def in_english(names: Sequence[str]) -> list[Words]:
@@ -43,18 +48,25 @@ def in_english(names: Sequence[str]) -> list[Words]:
 
 def in_language(names: Sequence[str], language: str) -> list[Words]:
     """The same, where the language is known."""
-    all_runs = _without_glued_prefix([name_runs(name) for name in names], language)
+    all_runs = _without_glued_prefix(list(map(_runs, names)), language)
     return [_of_runs(runs, language) for runs in all_runs]
 
 
 def language_of(names: Sequence[str]) -> str:
     """English, unless enough of their words are of one other language."""
-    runs = {run for name in names for run in name_runs(name) if len(run) >= _TELLING_LENGTH}
+    runs = {run for name in names for run in _runs(name) if len(run) >= _TELLING_LENGTH}
     votes: Counter[str] = Counter()
     for run in sorted(runs):
         votes.update(_votes(run))
     best = max(LANGUAGES, key=votes.__getitem__)
     return best if votes[best] > _FOREIGN_SHARE * len(runs) else "en"
+
+
+@lru_cache(maxsize=1 << 16)
+def _runs(name: str) -> Words:
+    with suppress(UnicodeError):  # LÃ¤nge is UTF-8 that was read in another encoding
+        name = name.encode("cp1252").decode()
+    return name_runs(_NUMBER_SIGN.sub(" nr ", name))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -90,7 +102,7 @@ def _without_glued_prefix(all_runs: list[Words], language: str) -> list[Words]:
 
     def known_after(length: int) -> int:
         words = (_of_run(first[length:], language) for first in firsts if first[length:])
-        return sum(all(len(w) > 1 and _is_english(w) for w in own) for own in words)
+        return sum(all(map(_is_english, own)) and max(map(len, own)) > 1 for own in words)
 
     lengths = [length for length in _PREFIX_LENGTHS if len({f[:length] for f in firsts}) == 1]
     if not lengths or len(firsts) < _FEWEST_PREFIXED:
@@ -115,6 +127,8 @@ def _of_run(run: str, language: str) -> Words:
         pieces = likeliest_split(run, _rank_of_han)
         return tuple(word for piece in pieces for word in _translated(piece, "zh") or (piece,))
     run = run.casefold()  # as the dictionaries spell Straße
+    if run in UNITS:
+        return (run,)
     if language != "en" and language in meanings(run):
         return _translated(run, language)
     if run in abbreviations() or run in SHORT_FORMS or _is_english(run):
@@ -132,7 +146,17 @@ def _of_run(run: str, language: str) -> Words:
     # A long word that is no English one is foreign, whatever the table's other names are.
     if len(run) > _TELLING_LENGTH and meanings(run) and not _english_pieces(run):
         return _translated(run, min(meanings(run), key=lambda own: meanings(run)[own].rank))
-    return tuple(word for piece in _english_pieces(run) for word in _spelt_out(piece)) or (run,)
+    pieces = _english_pieces(run) or _initial_and_abbreviation(run)
+    return tuple(word for piece in pieces for word in _spelt_out(piece)) or (run,)
+
+
+def _initial_and_abbreviation(run: str) -> Words:
+    """Where names have six letters, UPRC is a unit price and EMPN an employee's number."""
+    for pieces in ((run[:1], run[1:]), (run[:-1], run[-1:])):
+        rest = max(pieces, key=len)
+        if len(rest) > 2 and (rest in abbreviations() or rest in SHORT_FORMS):
+            return pieces
+    return ()
 
 
 def _spelt_out(word: str) -> Words:

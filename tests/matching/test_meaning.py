@@ -165,3 +165,56 @@ def test_ordinary_addresses_find_a_company_s_own_and_not_its_logins(db, examples
     db.create("customers", CUSTOMERS.replace("email text", "town text"), [])
     db.profile()
     assert db.column(f"SELECT match FROM match_values(ARRAY[{examples}])") == ["people.f1"]
+
+
+def digits(pattern, count, seed):
+    rng = Random(seed)
+    return [
+        "".join(str(rng.randrange(10)) if mark == "#" else mark for mark in pattern)
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("is_alone", [True, False])
+@pytest.mark.parametrize(
+    ("own", "other", "pattern"),
+    [
+        ("phone", "national_id", "###-###-####"),
+        ("tel", "ssn", "0#########"),
+        ("zip", "employee_no", "#####"),
+    ],
+)
+def test_digits_that_number_other_things_are_no_match(duck, own, other, pattern, is_alone):
+    for seed, (table, name) in enumerate((("old", own), ("new", other))):
+        rows = zip(digits(pattern, 80, seed), customer_rows(80, seed), strict=True)
+        if is_alone:
+            duck.create(table, f"{name} text", [(number,) for number, _ in rows])
+        else:
+            columns = f"{name} text, first_name text, last_name text, email text"
+            duck.create(table, columns, [(number, *row[1:4]) for number, row in rows])
+    assert other not in sources(duck)
+
+
+def test_dates_kept_as_numbers_under_six_letter_names_fill_an_empty_target(duck):
+    rows = [(*row[:3], int(f"{row[4]:%Y%m%d}"), row[5]) for row in customer_rows(80)]
+    duck.create("old", "CMCUSN int, CMFNAM text, CMLNAM text, CMBDAT int, CMCBAL float8", rows)
+    columns = "customer_id int, given_name text, surname text, date_of_birth date, balance float8"
+    duck.create("new", columns, [])
+    found = [name.upper() for name in sources(duck).values()]
+    assert found == ["CMCUSN", "CMFNAM", "CMLNAM", "CMBDAT", "CMCBAL"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"LÃ¤nge (km)": "length", "FlÃ¤che": "area", "GrÃ¶ÃŸe": "size"},
+        {"KUNNR": "customer_number", "PSTLZ": "zip", "ERDAT": "created_date", "WAERS": "currency"},
+        {"montant_ht": "net_amount", "montant_ttc": "gross_amount", "devise": "currency"},
+        {"Invoice #": "invoice_number", "Price (incl. tax, as quoted to the customer)": "price"},
+    ],
+    ids=["misdecoded", "SAP", "French accounts", "spreadsheet"],
+)
+def test_the_names_of_exports_are_read(duck, names):
+    create_text(duck, "old", names)
+    create_text(duck, "new", sorted(names.values()))
+    assert sources(duck) == {target: source for source, target in names.items()}

@@ -1,4 +1,4 @@
-"""Fits the matching model: two networks that match tables, and three that search a catalog."""
+"""Fits the matching model: a network that matches tables, and three that search a catalog."""
 
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,7 @@ from attrudf.models import Model, Network
 from training.corpus import folders, read_database, read_tables
 from training.matching.lookups import TrainingCatalog
 from training.matching.search_networks import fit_search
-from training.matching.table_networks import comparisons, fit_pair_network, fit_reranker
+from training.matching.table_network import comparisons, fit_pair_network
 from training.matching.table_pairs import table_pairs
 from training.real_tables import reference_tables, study_tables
 from training.schemas import generated_database
@@ -22,8 +22,8 @@ _DATABASES, _TABLE_PAIRS, _LOOKUPS = 50, 3200, 2200
 def fit(corpus: Path | None) -> Model:
     """A corpus adds the tables of its `keys` and `subjects`; those of `matching` stay unseen."""
     databases, groups = training_tables(corpus)
-    for_tables = fit_for_tables(databases, groups)
-    return {**for_tables, **fit_for_search(databases, groups, for_tables["table_pair"])}
+    table_pair = fit_for_tables(databases, groups)
+    return {"table_pair": table_pair, **fit_for_search(databases, groups, table_pair)}
 
 
 def training_tables(corpus: Path | None) -> tuple[list[Database], list[list[RawTable]]]:
@@ -37,11 +37,9 @@ def training_tables(corpus: Path | None) -> tuple[list[Database], list[list[RawT
     return databases, groups
 
 
-def fit_for_tables(databases: list[Database], groups: list[list[RawTable]]) -> Model:
+def fit_for_tables(databases: list[Database], groups: list[list[RawTable]]) -> Network:
     pairs = table_pairs(groups + [database.tables for database in databases], Random(1))
-    given, rng = list(comparisons(islice(pairs, _TABLE_PAIRS))), np.random.default_rng(1)
-    pair = fit_pair_network(given, rng)
-    return {"table_pair": pair, "table_reranker": fit_reranker(given, pair, rng)}
+    return fit_pair_network(comparisons(islice(pairs, _TABLE_PAIRS)), np.random.default_rng(1))
 
 
 def fit_for_search(

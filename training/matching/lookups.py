@@ -12,13 +12,16 @@ from attrudf.signature import Array, Texts, compute_signatures
 from attrudf.words import name_words
 from training import disguises
 from training.disguises import weighted_choice
+from training.matching import near_misses
 from training.matching.table_pairs import TablePair, restyled, some_rows
 from training.schemas import Conventions, generated_column
 from training.tables import BLAND_WORDS, Database, RawColumn, profile
-from training.values import SEMANTIC_TYPES
+from training.values import SEMANTIC_TYPES, common_word, related_words
 
 FALSE, TRUE, UNKNOWN = 0, 1, -1
 _SHARE_SAFE = 0.12  # of the tables, which come from an export, without their rare values
+_SHARE_WITH_NEAR_NAMES, _SHARE_WITHOUT_MATCH = 0.4, 0.15
+_SHARE_OF_ADDRESSES = 0.12  # of made-up values: they vary more than most types, and are often typed
 _UNRELATED_COLUMNS = 400  # of other databases in one look-up, typically
 
 
@@ -63,7 +66,7 @@ class TrainingCatalog:
         keys = np.flatnonzero(is_filled & (self._families >= 0))
         ordinary = np.flatnonzero(is_filled & np.isin(self._databases, self._databases[keys]))
         while True:
-            match weighted_choice(rng, key=4, any=1.5, typed=2, planted=3, made_up=2.5):
+            match weighted_choice(rng, key=4, any=1.5, typed=2, planted=3, made_up=4):
                 case "key":
                     yield self._of_column(rng.choice(keys))
                 case "any":
@@ -107,10 +110,31 @@ class TrainingCatalog:
         chosen = self._with_unrelated(self._databases == self._databases[index])
         chosen = chosen[chosen != index]
         answers = self._answers(index, is_named=look == "plain")[chosen]
+        if rng.random() < _SHARE_WITHOUT_MATCH:  # the best of a catalog may be no match
+            chosen, answers = chosen[answers == FALSE], answers[answers == FALSE]
         tables = self._tables[chosen]
         is_sibling = tables == self._tables[index]
         lookup = Lookup(query, self._columns[chosen], answers, tables, is_sibling)
-        return lookup.without_names() if look == "nameless" else lookup
+        if look == "nameless":
+            return lookup.without_names()
+        is_misled = rng.random() < _SHARE_WITH_NEAR_NAMES
+        return self._with_near_name(lookup, self._raws[index]) if is_misled else lookup
+
+    def _with_near_name(self, lookup: Lookup, raw: RawColumn) -> Lookup:
+        """With a column of something else, whose name is only related, as city is to location."""
+        rng, words = self._rng, lookup.query.names[0].words
+        other = max(rng.sample(self._raws, 4), key=lambda own: own.texts.kind == raw.texts.kind)
+        if not words or not raw.hints.isdisjoint(other.hints):
+            return lookup
+        name = rng.choice(related_words(words[-1])[:12])
+        near = _columns("", [replace(some_rows([other], rng, 100)[0], name=name)])
+        return Lookup(
+            lookup.query,
+            Columns.join([lookup.candidates, near]),
+            np.append(lookup.answers, FALSE),
+            np.append(lookup.tables, -1),
+            np.append(lookup.is_sibling, False),
+        )
 
     def _of_typed_values(self, index: int) -> Lookup:
         rng, raw = self._rng, self._raws[index]
@@ -143,10 +167,16 @@ class TrainingCatalog:
         """Values of a semantic type, with some columns of that type put into the catalog."""
         rng, system = self._rng, Conventions.drawn(self._rng)
         wanted, *others = rng.sample(list(SEMANTIC_TYPES), 4)
+        if rng.random() < _SHARE_OF_ADDRESSES and "email" not in others:
+            wanted = "email"
         types = [wanted] * rng.choice([0, 1, 1, 1, 2, 2, 3]) + others
         planted = [generated_column([t], t, rng.choice([30, 100, 300]), system, rng) for t in types]
         planted = [restyled(column, rng) if rng.random() < 0.5 else column for column in planted]
+        planted = [_of_one_host(c, rng) if rng.random() < 0.5 else c for c in planted]
         values = SEMANTIC_TYPES[wanted](rng, system.locale, 30).texts
+        if wanted in ("email", "url", "file_path"):
+            planted.append(near_misses.of_the_same_words(values, rng))
+            types.append("other")
         if rng.random() < 0.5:  # people type short ones
             values = sorted(values, key=len)[:8]
         query = _typed(rng.sample(values, rng.choice([1, 2, 3, 3, 4, 4, 6])))
@@ -173,6 +203,14 @@ class TrainingCatalog:
 
 def _columns(table: str, raws: Sequence[RawColumn], is_safe: bool = False) -> Columns:
     return Columns.of(profile(table, raws, is_safe).columns)
+
+
+def _of_one_host(raw: RawColumn, rng: Random) -> RawColumn:
+    """A company's own e-mail addresses."""
+    if raw.semantic_type != "email":
+        return raw
+    host = "-".join(common_word(rng) for _ in range(rng.randint(1, 2)))
+    return raw.holding([v and f"{v.partition('@')[0]}@{host}.com" for v in raw.texts.to_list()])
 
 
 def _typed(values: Sequence[str]) -> Columns:

@@ -16,6 +16,7 @@ from attrudf.words import name_words
 from attrudf.words.vocabulary import vocabulary
 from training import disguises
 from training.entities import ENTITIES
+from training.matching import near_misses
 from training.schemas import Conventions, generated_column, generated_table
 from training.semantic_types.values import Dice, draw_of
 from training.tables import RawColumn, RawTable
@@ -25,8 +26,11 @@ _SIZES = [15, 30, 60, 100, 200, 400, 1000, 2000]
 _MOST_COLUMNS = 40
 _ENOUGH_LOOK_ALIKES, _MOST_DRAWN = 100, 150
 _WIDTHS = [3, 4, 5, 6, 8, 12, 20, _MOST_COLUMNS, _MOST_COLUMNS]
-_SHARE_DESIGNED_APART, _SHARE_UNRELATED, _SHARE_WIDE, _SHARE_SAFE = 0.45, 0.06, 0.08, 0.15
+_SHARE_DESIGNED_APART, _SHARE_UNRELATED, _SHARE_WIDE, _SHARE_SAFE = 0.55, 0.06, 0.08, 0.15
 _SHARE_NARROW, _SHARE_WITH_HOMONYMS, _SHARE_WITH_NEAR_NAMES = 0.05, 0.15, 0.15
+_SHARE_WITH_ASIDES, _SHARE_WITH_PLACEHOLDERS, _SHARE_JOINED = 0.25, 0.08, 0.12
+_SHARE_WITH_LOOK_ALIKES, _SHARE_UNTIDY_SOURCE = 0.35, 0.5
+_PLACEHOLDERS = ["Unknown", "unknown", "N/A", "NA", "Not Reported", "Other", "None", "-"]
 _UNMISTAKABLE_TYPES = [
     "email", "email", "url", "street_address", "first_name", "last_name", "city", "ip_address",
 ]  # fmt: skip
@@ -74,6 +78,8 @@ def table_pairs(groups: list[list[RawTable]], rng: Random) -> Iterator[TablePair
             (source, target), names = _split(table, drifting, rng), ("", "")
             renaming = rng.choice([0, 0.4, 0.7, 0.9, 1])
         present = [*table.columns, *target]
+        if rng.random() < _SHARE_JOINED:
+            source = _joined(source, rng)
         if rng.random() < _SHARE_UNRELATED:
             target = _unrelated(rng.choice(tables), present, rng) or target
         elif rng.random() < 0.3:
@@ -83,6 +89,10 @@ def table_pairs(groups: list[list[RawTable]], rng: Random) -> Iterator[TablePair
             source, target, decoys = *_narrowed(source, target, rng), 0
         elif rng.random() < _SHARE_WIDE:
             source, target = _widened(source, target, tables, rng)
+            renaming = rng.choice([0.7, 0.9, 1])
+        if rng.random() < _SHARE_WITH_ASIDES:
+            for column in rng.sample(source, min(len(source), 3)):
+                rng.choice([source, target]).extend(near_misses.aside(column, rng))
         if rng.random() < _SHARE_WITH_NEAR_NAMES or len(target) > 2 * _MOST_COLUMNS:
             side = rng.choice([source, target]) if len(target) <= 2 * _MOST_COLUMNS else target
             extra = _unrelated(rng.choice(tables), present + source + target, rng)
@@ -91,6 +101,18 @@ def table_pairs(groups: list[list[RawTable]], rng: Random) -> Iterator[TablePair
             one, another = _decoys(look_alikes, source + target, rng)
             source, target = [*source, one], [*target, another]
         target = _disguised(target, table.name, renaming, respelling, rng)
+        if rng.random() < _SHARE_WITH_LOOK_ALIKES:
+            pair = near_misses.look_alikes(rng)
+            if all(c.hints.isdisjoint(own.hints) for c in source + target for own in pair):
+                source, target, decoys = [*source, pair[0]], [*target, pair[1]], decoys + 1
+        if rng.random() < _SHARE_WITH_PLACEHOLDERS:
+            word = rng.choice(_PLACEHOLDERS)
+            source, target = (
+                [near_misses.with_placeholder(c, word, rng) if rng.random() < 0.3 else c for c in s]
+                for s in (source, target)
+            )
+        if rng.random() < _SHARE_UNTIDY_SOURCE and len(target) <= 2 * _MOST_COLUMNS:
+            source, target, names = target, source, names[::-1]
         target = _emptied(target, rng)
         if rng.random() < _SHARE_WITH_HOMONYMS and all(len(column.texts) > 10 for column in target):
             one, another = _homonyms(source + target, rng)
@@ -175,6 +197,18 @@ def some_rows(columns: Side, rng: Random, count: int | None = None) -> Side:
     rows = np.random.default_rng(rng.getrandbits(32)).permutation(len(columns[0].texts))
     rows = rows[: count or rng.choice(_SIZES)]
     return [column.rows(rows) for column in columns]
+
+
+def _joined(columns: Side, rng: Random) -> Side:
+    """As a join gives them: the rows of some columns repeat."""
+    times = rng.choice([2, 4, 10])
+    draw = np.random.default_rng(rng.getrandbits(32)).integers
+    return [
+        c.rows(draw(len(c.texts), size=min(len(c.texts) * times, _SIZES[-1])))
+        if rng.random() < 0.6 and len(c.texts)
+        else c
+        for c in columns
+    ]
 
 
 def _unrelated(other: RawTable, present: Side, rng: Random, rows: int | None = None) -> Side:

@@ -1,4 +1,4 @@
-"""Fits the two networks that match tables."""
+"""Fits the network that scores the pairs of two tables' columns."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,9 +9,7 @@ import numpy as np
 
 from attrudf.matching.columns import Columns
 from attrudf.matching.features import features_of_names, pair_features
-from attrudf.matching.pairs import PairScores
-from attrudf.matching.reranker import table_features
-from attrudf.models import Features, Network, sigmoid
+from attrudf.models import Features, Network
 from attrudf.signature import Array
 from training.fitting import Examples, fit_network
 from training.matching.table_pairs import HOMONYM, TablePair
@@ -27,10 +25,10 @@ class Comparison(NamedTuple):
     features: Features
     truth: Array
 
-    def examples(self, features: Features) -> Examples:
+    def examples(self) -> Examples:
         """Weighted so that the many pairs of wide tables do not drown the others."""
         weight = _WEIGHT_OF_WIDE if self.truth.size > _WIDE_PAIRS else 1
-        return Examples.of(features, self.truth, weight / max(self.truth.sum(), 3))
+        return Examples.of(self.features, self.truth, weight / max(self.truth.sum(), 3))
 
 
 def comparisons(pairs: Iterable[TablePair]) -> Iterator[Comparison]:
@@ -60,12 +58,12 @@ def _of_names() -> list[str]:
 
 
 def fit_pair_network(given: Iterable[Comparison], rng: np.random.Generator) -> Network:
-    parts = [one.examples(one.features).thinned(_difficulty(one.features), rng) for one in given]
+    parts = [one.examples().thinned(_difficulty(one.features), rng) for one in given]
     examples = Examples.join(parts)
     # Few pairs are true. The fit meets them more often, and the odds are then set right again.
     weights = np.where(examples.labels, examples.weights, examples.weights * _WEIGHT_OF_FALSE)
     network = fit_network(
-        replace(examples, weights=weights), 48, penalty=0.03, steps=7000, members=3
+        replace(examples, weights=weights), 48, penalty=0.03, steps=6000, members=3, noise=0.3
     )
     network.layers[-1][0, -1] += np.log(_WEIGHT_OF_FALSE)
     return network
@@ -76,12 +74,3 @@ def _difficulty(features: Features) -> Array:
     looks = features["least_filled"] * (1 - features["shapes"]) * (1 - features["lengths"])
     hints = features["most_meant"] ** 2, features["values_touching"], features["words_touching"]
     return 2 * np.maximum.reduce([looks, *hints]) ** 2 + 0.05
-
-
-def fit_reranker(given: Iterable[Comparison], pair: Network, rng: np.random.Generator) -> Network:
-    parts = []
-    for one in given:
-        scores = PairScores.of(one.features, pair)
-        chances = sigmoid(scores.logits + 4) + 0.01
-        parts.append(one.examples(table_features(scores)).thinned(chances, rng))
-    return fit_network(Examples.join(parts), 24, penalty=0.02, steps=3000, members=3)
