@@ -26,6 +26,7 @@ _SHORTLIST, _SHORTLIST_FOR_TYPED = 300, 800  # a few typed values tell the prefi
 _MOST_GROWTH = 8  # of the shortlist
 _ALL_AT_ONCE = 3  # a catalog of no more than so many shortlists is scored whole
 _NEAR_MISS = 0.25  # of `min_confidence`; a rival below it is no reason to lengthen the shortlist
+_HOPELESS = 0.002  # a confidence; the order of columns below it is not worth a longer shortlist
 _SAFE_DEPTH = 0.5  # of the shortlist; a result from further down means that it may be too short
 _COLUMNS_AT_A_TIME = 1000  # to decode
 _MOST_FAILED_CHECKS = 3  # where so many tables have changed, it is quicker to look up them all
@@ -180,7 +181,7 @@ class _Ranking:
         """Whether the prefilter put a result or a rival near the end of the shortlist."""
         confidences, best, rivals = self._rank()
         near = [i for i in rivals if confidences[i] >= _NEAR_MISS * self._min_confidence]
-        decisive = {self._keys[place] for place in best + near}
+        decisive = {self._keys[place] for place in best + near if confidences[place] >= _HOPELESS}
         safe_cost = shortlist[int(_SAFE_DEPTH * len(shortlist))].cost
         return len(rivals) < SEARCH_RIVALS or any(
             listed.cost > safe_cost and listed.key in decisive for listed in shortlist
