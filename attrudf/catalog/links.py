@@ -82,7 +82,6 @@ class LinkNotes:
             for profile in profiles
             if profile.table_id in self.listing
         }
-        self._seen = _digest(sorted(self._states))
         # Results from an old snapshot hold only within it.
         self._snapshot_time = catalog.source.snapshot_time()
         self._all = [note for note in catalog.store.notes(LINKS) if note.places]
@@ -92,6 +91,10 @@ class LinkNotes:
             sets[note.name.partition(":")[0]][note.places[0].table_id] = note
         self._set = max(sets, key=lambda name: len(sets[name]))
         self._current = sets[self._set]
+
+    @property
+    def _seen(self) -> str:
+        return _digest(sorted(self._states))
 
     def _state(self, table_id: str, snapshot_time: float | None) -> str:
         return _digest((self._states.get(table_id), snapshot_time))
@@ -117,25 +120,31 @@ class LinkNotes:
         changed = self.outdated | (self._states.keys() & also_changed)
         return self._current | self._search(changed) if changed else self._current
 
-    def save(self, defined: Iterable[Table] = (), also_changed: Collection[str] = ()) -> None:
-        """Store up-to-date notes. The definitions of the `defined` tables are checked too."""
+    def save(self, defined: Iterable[Table] = (), also_changed: Collection[str] = ()) -> list[Note]:
+        """Store and give up-to-date notes. The definitions of the `defined` tables are checked too.
+
+        A table whose rows are the session's own takes no part: it would sway the others' links.
+        """
         tables = {table.id: table for table in defined}
         notes = [note for table_id, note in self._current.items() if table_id in tables]
-        others = {place.table_id for note in notes for place in note.places} - tables.keys()
-        tables |= {table.id: table for table in self._catalog.tables(others)}
+        others = {place.table_id for note in notes for place in note.places} | self.outdated
+        tables |= {table.id: table for table in self._catalog.tables(others - tables.keys())}
+        for table in tables.values():
+            if table.depends_on_session or table.is_temporary:
+                self._states.pop(table.id, None)
         redefined = [note.places[0].table_id for note in notes if read_note(note, tables) is None]
         wanted = self.up_to_date([*redefined, *also_changed])
         if wanted is self._current:
-            return
-        named = [
-            replace(n, name=f"{self._seen}:{n.name.partition(':')[2]}") for n in wanted.values()
-        ]
+            return list(wanted.values())
+        seen = self._seen
+        named = [replace(n, name=f"{seen}:{n.name.partition(':')[2]}") for n in wanted.values()]
         stored = {note.identity: note for note in self._all}
         kept = {note.identity for note in named}
         store = self._catalog.store
         store.save_notes([note for note in named if stored.get(note.identity) != note])
         store.delete_notes([note for note in self._all if note.identity not in kept])
         store.commit()
+        return named
 
     def _search(self, changed: set[str]) -> dict[str, Note]:
         """New notes for the changed tables, and for those whose links may change with them."""
@@ -335,7 +344,11 @@ def _untested(link: Link, stale: set[str]) -> Link:
 
 
 def find_keys_and_links(catalog: Catalog) -> KeysAndLinks:
-    found = read_notes(catalog, list(LinkNotes(catalog).up_to_date().values()))
+    return keys_and_links_in(catalog, list(LinkNotes(catalog).up_to_date().values()))
+
+
+def keys_and_links_in(catalog: Catalog, notes: Sequence[Note]) -> KeysAndLinks:
+    found = read_notes(catalog, notes)
     keys = [key for own in found for key in own.keys]
     return KeysAndLinks(keys, [link for own in found for link in own.links])
 

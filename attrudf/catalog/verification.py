@@ -15,7 +15,7 @@ from attrudf.catalog.changes import digest
 from attrudf.catalog.exact_results import StoredResults
 from attrudf.catalog.links import (
     LinkNotes,
-    find_keys_and_links,
+    keys_and_links_in,
     original_profiles,
     rejected_pairs,
     watchlist,
@@ -84,9 +84,9 @@ class Verification:
             if not unrefreshed:
                 break
         self._stored.forget_outdated(self._own - self._unreadable)
-        LinkNotes(self._catalog).save(self._tables, self._retested | self._stored.retested)
+        notes = LinkNotes(self._catalog).save(self._tables, self._retested | self._stored.retested)
         notice_changes(self._catalog, self._tables)  # some may have been profiled again
-        keys, links = find_keys_and_links(self._catalog)
+        keys, links = keys_and_links_in(self._catalog, notes)
         watchlist(self._catalog).update([*keys, *links], self._results, self._own)
         if self._tried and self._tried <= self._results.inclusions.keys():
             self._catalog.store.save_notes(self._completion())

@@ -53,7 +53,8 @@ def seen_by(db, role):
     db.execute(f"SET ROLE {role}")
     contents = catalog_contents(db)
     lasting = [row for row in contents["signatures"] if row[1] != "scratch"]
-    return contents | {"signatures": lasting}
+    verdicts = [row for row in contents["verdicts"] if "scratch" not in row]
+    return contents | {"signatures": lasting, "verdicts": verdicts}
 
 
 def test_a_restore_gives_each_role_what_it_had(

@@ -34,3 +34,16 @@ def test_a_link_shows_between_tables_whose_owners_see_only_their_own(postgres, o
     postgres.execute(f"SET ROLE {other}", "INSERT INTO orders VALUES (1, 1)")
     postgres.profile()
     assert pairs(postgres, "NONE") == [("orders", "customers")]
+
+
+def test_a_temporary_table_sways_no_link_that_another_session_reads(postgres, conninfo, connect):
+    make_shop(postgres)
+    postgres.profile()
+    confidences = "SELECT child_table, parent_table, confidence FROM dependency_candidates"
+    alone = postgres.rows(confidences)
+    postgres.execute(
+        "CREATE TEMP TABLE mine AS TABLE orders", "SELECT * FROM profile_table('mine')"
+    )
+    postgres.profile()
+    assert ("mine", "customers") in pairs(postgres, "NONE")
+    assert connect(conninfo).rows(confidences) == alone != []
