@@ -16,7 +16,7 @@ from training.real_tables import reference_tables, study_tables
 from training.schemas import generated_database
 from training.tables import Database, RawTable
 
-_DATABASES, _TABLE_PAIRS, _LOOKUPS = 50, 3200, 2200
+_DATABASES, _TABLE_PAIRS, _LOOKUPS = 50, 3200, 3600
 
 
 def fit(corpus: Path | None) -> Model:

@@ -21,7 +21,7 @@ from training.values import SEMANTIC_TYPES, common_word, related_words
 FALSE, TRUE, UNKNOWN = 0, 1, -1
 _SHARE_SAFE = 0.12  # of the tables, which come from an export, without their rare values
 _SHARE_WITH_NEAR_NAMES, _SHARE_WITHOUT_MATCH = 0.4, 0.15
-_SHARE_OF_ADDRESSES = 0.12  # of made-up values: they vary more than most types, and are often typed
+_SHARE_OF_ADDRESSES = 0.2  # of made-up values: they vary more than most types, and are often typed
 _UNRELATED_COLUMNS = 400  # of other databases in one look-up, typically
 
 
@@ -66,7 +66,7 @@ class TrainingCatalog:
         keys = np.flatnonzero(is_filled & (self._families >= 0))
         ordinary = np.flatnonzero(is_filled & np.isin(self._databases, self._databases[keys]))
         while True:
-            match weighted_choice(rng, key=4, any=1.5, typed=2, planted=3, made_up=4):
+            match weighted_choice(rng, key=4, any=1.5, typed=5, planted=3, made_up=3):
                 case "key":
                     yield self._of_column(rng.choice(keys))
                 case "any":
