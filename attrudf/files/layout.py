@@ -251,8 +251,10 @@ def _is_total(grid: Grid, row: Row, types: list[CellType], above: slice) -> bool
     votes = [_total_vote(grid.columns[own][above.start : above.stop + 1]) for own in numbers]
     if re.fullmatch(r"(?i)(grand )?(?!all)\w+:?", row[at]):
         return sum(votes) > 0
-    # "All" is a plan as often as a total, and "Total Wine" or no label says still less.
-    return set(votes) == {1} and (row[at].lower() == "all" or above.stop - above.start > 2)
+    # "All" is often a plan. "Total Wine" or no label says less, and small counts add up by luck.
+    is_no_luck = len(numbers) > 1 or any(len(row[own]) > 2 for own in numbers)
+    has_reason = row[at].lower() == "all" or (is_no_luck and above.stop - above.start > 2)
+    return set(votes) == {1} and has_reason
 
 
 def _total_vote(cells: pa.ChunkedArray) -> int:
