@@ -109,7 +109,8 @@ def _read_table(path: Path, is_workbook: bool, options: Options, loaded: LoadedF
             return read_json_lines(text, options, loaded)
         named_as_delimited = any(suffix.lower() in _DELIMITED for suffix in path.suffixes)
         text_format = find_format(text, options, named_as_delimited)
-        loaded.delimiter, grid = text_format.delimiter, split_text(text, text_format, options)
+        loaded.delimiter = text_format.delimiter
+        grid = split_text(text, text_format, options)
         del text  # frees its memory for the typed columns
     return typed_table(find_table(grid, options, loaded), options, loaded)
 

@@ -75,8 +75,8 @@ def _with_learnt_types(
         else:
             result.append(built_in)
             continue
-        details = personal_details(column.signature, column.column.name, is_learnt=True)
-        details = [] if kind.is_personal else details
+        name, signature = column.column.name, column.signature
+        details = [] if kind.is_personal else personal_details(signature, name, is_learnt=True)
         is_personal, evidence = kind.is_personal or bool(details), "; ".join(details + reasons)
         result.append(Classification(kind.name, rounded(confidence), is_personal, evidence))
     return result
